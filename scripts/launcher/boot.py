@@ -15,7 +15,10 @@ def environment_name(requirements: str) -> str:
     """Name the pins and the binary interface; a cache may be shared between machines."""
     with open(requirements, "rb") as file:
         digest = zlib.crc32(file.read())
-    machine = sys.winver.replace(".", "") if sys.platform == "win32" else sys.abiflags + os.uname().machine
+    if sys.platform == "win32":
+        machine = sys.winver.replace(".", "")
+    else:
+        machine = sys.abiflags + os.uname().machine
     return f"{digest:08x}-{sys.implementation.cache_tag}-{sys.platform}-{machine}"
 
 

@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+PYTHON = (sys.executable, "-I", "-X", "utf8")
 INSTALL_SECONDS = 600
 ENVIRONMENTS_KEPT = 3
 # Settings that say where packages come from are the user's. The others (constraints, targets,
@@ -47,82 +48,94 @@ def belongs_to_project(name: str) -> bool:
     return name.startswith("PYTHON") or name in ("VIRTUAL_ENV", "CONDA_PREFIX")
 
 
-def installer_variables(scratch: str) -> dict[str, str]:
+def installer_variables(installer: str, scratch: Path) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not belongs_to_project(name)}
+    if Path(installer).stem == "uv":  # its Python would load the user's site, where pip may live
+        kept["PYTHONNOUSERSITE"] = "1"
     return kept | {
         "PIP_REQUIRE_VIRTUALENV": "0",
         "PIP_USER": "0",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "UV_HTTP_RETRIES": "1",
         "UV_HTTP_TIMEOUT": "15",
-        "TMPDIR": scratch,
+        "TMPDIR": str(scratch),
     }
 
 
-def find_pip() -> list[str] | None:
-    """This Python's pip, else the wheel that ensurepip would install, else another Python's."""
-    python = [sys.executable, "-I", "-X", "utf8"]
-    if importlib.util.find_spec("pip"):
-        return [*python, "-m", "pip"]
-    bundled = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
-    for folder in (bundled, Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled)):
-        for wheel in folder.glob("pip-*.whl"):
-            return [*python, str(wheel / "pip")]
-    other = shutil.which("pip3") or shutil.which("pip")
-    return [other, "--python", sys.executable] if other else None
-
-
-def installers() -> Iterator[list[str]]:
-    """uv is faster, but pip gets a turn after it: only pip reads a mirror named in pip.conf."""
-    if uv := shutil.which("uv"):
-        yield [uv, "pip", "install", "--python", sys.executable, "--no-cache", "--compile-bytecode"]
-    if pip := find_pip():
-        yield [*pip, "install", "--no-cache-dir", "--no-input", "--retries=1", "--timeout=15"]
-
-
-def install(installer: list[str], requirements: str, environment: Path) -> bool:
-    """Build to one side and rename, so that `lib` is either whole or absent."""
-    with tempfile.TemporaryDirectory(prefix="build-", dir=environment.parent) as scratch:
-        staged = Path(scratch, "environment")
-        command = [*installer, "--only-binary=:all:", "--target", str(staged / "lib")]
-        # uv splits a path to a requirements file at spaces; pins on the command line are safe.
-        command += pins(requirements)
-        print("$", *command, flush=True)
-        try:
-            variables = installer_variables(scratch)
-            subprocess.run(command, env=variables, timeout=INSTALL_SECONDS, check=True)
-        except (OSError, subprocess.SubprocessError) as error:
-            print(type(error).__name__, flush=True)
-            return False
-        shutil.rmtree(environment, ignore_errors=True)
-        staged.rename(environment)
+def run(command: list[str], scratch: Path, cwd: Path | None = None) -> bool:
+    print("$", *command, flush=True)
+    variables = installer_variables(command[0], scratch)
+    try:
+        subprocess.run(command, cwd=cwd, env=variables, timeout=INSTALL_SECONDS, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        print(error, flush=True)
+        return False
     return True
 
 
-def pins(requirements: str) -> list[str]:
-    lines = Path(requirements).read_text(encoding="utf-8").splitlines()
-    return [pin for line in lines if (pin := line.partition("#")[0].strip())]
+def pip_from_wheel(*folders: Path) -> list[str] | None:
+    wheel = next((wheel for folder in folders for wheel in folder.glob("pip-*.whl")), None)
+    return [*PYTHON, str(wheel / "pip")] if wheel else None
 
 
-def explain(environment: Path, tried: bool) -> str:
-    if not tried:
-        return (
-            f"{sys.executable} has no pip to install dependencies with. Install uv, or on Debian "
-            "and Ubuntu run `sudo apt install python3-venv`, and start a new session."
-        )
-    return (
-        "could not install its dependencies. Check the network and the package index, and start "
-        f"a new session. Details: {environment.with_suffix('.log')}"
+def pip_from_apt(scratch: Path) -> list[str] | None:
+    """Debian's Python comes with neither pip nor ensurepip, but anyone may unpack its package."""
+    if shutil.which("apt-get") and run(
+        ["apt-get", "download", "python3-pip-whl"], scratch, scratch
+    ):
+        for package in scratch.glob("*.deb"):
+            run(["dpkg-deb", "--extract", str(package), str(scratch / "deb")], scratch)
+    return pip_from_wheel(scratch / "deb/usr/share/python-wheels")
+
+
+def find_pip(scratch: Path) -> list[str] | None:
+    """This Python's pip, else the wheel that ensurepip would install, else any to be had."""
+    if importlib.util.find_spec("pip"):
+        return [*PYTHON, "-m", "pip"]
+    bundled = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
+    if pip := pip_from_wheel(bundled, Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled)):
+        return pip
+    if other := shutil.which("pip3") or shutil.which("pip"):
+        return [other, "--python", sys.executable]
+    return pip_from_apt(scratch)
+
+
+def installers(scratch: Path) -> Iterator[list[str]]:
+    """uv is faster, but pip gets a turn after it: only pip reads a mirror named in pip.conf."""
+    if uv := shutil.which("uv"):
+        yield [uv, "pip", "install", "--python", sys.executable, "--no-cache", "--compile-bytecode"]
+    if pip := find_pip(scratch):
+        yield [*pip, "install", "--no-cache-dir", "--no-input", "--retries=1", "--timeout=15"]
+
+
+def install(requirements: str, environment: Path, scratch: Path) -> str | None:
+    """Build to one side and rename, so that `lib` is whole or absent. Returns what went wrong."""
+    problem = (
+        f"{sys.executable} has no pip to install dependencies with. Install uv, or on Debian "
+        "and Ubuntu run `sudo apt install python3-venv`, and start a new session."
     )
+    for attempt, installer in enumerate(installers(scratch)):
+        staged = scratch / str(attempt)
+        options = ["--only-binary=:all:", "--target", str(staged / "lib"), "-r", requirements]
+        if run(installer + options, scratch):
+            shutil.rmtree(environment, ignore_errors=True)
+            staged.rename(environment)
+            return None
+        problem = (
+            "could not install its dependencies. Check the network and the package index, and "
+            f"start a new session. Details: {environment.with_suffix('.log')}"
+        )
+    return problem
 
 
 def tidy(runtime: Path) -> None:
-    """Drop what killed builds left, and old environments; a running session may use a recent one."""
+    """Drop what builds left, and old environments. Open sessions may use recent ones."""
     built = sorted(runtime.glob("*/lib"), key=lambda lib: lib.stat().st_mtime, reverse=True)
     for folder in [*runtime.glob("build-*"), *(lib.parent for lib in built[ENVIRONMENTS_KEPT:])]:
         # Renamed first, so that a kill cannot leave half an environment under its real name.
         doomed = folder.rename(folder.with_name(f"build-{time.time_ns()}"))
         shutil.rmtree(doomed, ignore_errors=True)
+        folder.with_suffix(".log").unlink(missing_ok=True)
 
 
 def build(requirements: str, environment: Path) -> None:
@@ -133,12 +146,13 @@ def build(requirements: str, environment: Path) -> None:
             return
         if failure.exists() and asked < failure.stat().st_mtime <= time.time():
             return  # the build that this one waited for has just failed
+        os.utime(guard.name)  # tells waiting hooks when this build began
         environment.with_suffix(".log").write_bytes(b"")
-        candidates = list(installers())
-        if any(install(installer, requirements, environment) for installer in candidates):
-            failure.unlink(missing_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix="build-", dir=environment.parent))
+        if problem := install(requirements, environment, scratch):
+            failure.write_text(problem, encoding="utf-8")
         else:
-            failure.write_text(explain(environment, bool(candidates)), encoding="utf-8")
+            failure.unlink(missing_ok=True)
         tidy(environment.parent)
 
 

@@ -11,7 +11,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import NoReturn
 
-HOOK_WAIT_SECONDS = 50
+HOOK_WAIT_SECONDS = 50  # from the start of the build, so a slow one does not hold up every hook
+HOOK_GRACE_SECONDS = 3
 RETRY_AFTER_SECONDS = 600
 
 
@@ -72,12 +73,22 @@ def run_builder(requirements: str, environment: Path) -> None:
             stderr=log,
             start_new_session=in_hook(),
         )
-    builder.wait(HOOK_WAIT_SECONDS if in_hook() else None)
+    if not in_hook():
+        builder.wait()
+        return
+    # Long enough for an idle lock to be taken and dated afresh, which is how a build begins.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        builder.wait(HOOK_GRACE_SECONDS)
+    builder.wait(HOOK_WAIT_SECONDS - age(environment.with_name("lock")))
+
+
+def age(path: Path) -> float:
+    return abs(time.time() - path.stat().st_mtime) if path.exists() else 0
 
 
 def recent_failure(failure: Path) -> str:
     with contextlib.suppress(OSError):
-        if abs(time.time() - failure.stat().st_mtime) < RETRY_AFTER_SECONDS:
+        if age(failure) < RETRY_AFTER_SECONDS:
             return failure.read_text(encoding="utf-8")
     return ""
 
@@ -88,7 +99,7 @@ def starts_session() -> bool:
     sys.stdin = io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8")
     try:
         payload = json.loads(raw)
-        return payload["hook_event_name"] == "SessionStart" and payload["source"] == "startup"
+        return [payload["hook_event_name"], payload["source"]] == ["SessionStart", "startup"]
     except (ValueError, LookupError, TypeError):
         return False
 

@@ -18,8 +18,6 @@ UV = shutil.which("uv", path=sysconfig.get_path("scripts"))
 # Taken at import, before fixtures empty the home: downloading needs the developer's pip settings.
 DEVELOPER_ENV = dict(os.environ)
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links and signals")
-
 
 def link(folder: Path, **programs: str | Path) -> None:
     for name, target in programs.items():
