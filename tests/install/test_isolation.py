@@ -1,6 +1,8 @@
 """The project cannot reach into aa-ma, and the launcher leaves no trace for its checks."""
 
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -59,13 +61,27 @@ def test_the_environment_arrives_unchanged(machine, locale):
         assert {name: seen[name] for name in set(seen) - SET_BY_SH} == machine.env
 
 
-@pytest.mark.parametrize("locale", ["C", "en_US.ISO-8859-1", "ja_JP.SJIS"])
+def use_locale(machine, name: str) -> None:
+    """Few machines have these locales installed, but most can compile one."""
+    language, _, charset = name.partition(".")
+    machine.env |= {"LC_ALL": name, "LOCPATH": str(machine.root)}
+    if charset and shutil.which("localedef"):
+        compile_locale = ["localedef", "-i", language, "-f", charset, machine.root / name]
+        subprocess.run(compile_locale, capture_output=True, check=False)
+    ask = [PYTHON, "-c", "import locale; locale.setlocale(locale.LC_ALL, '')"]
+    if subprocess.run(ask, env=machine.env, capture_output=True, check=False).returncode:
+        pytest.skip(f"cannot make the locale {name}")
+
+
+@pytest.mark.parametrize("locale", ["C", "en_US.ISO-8859-1", "ru_RU.KOI8-R"])
 def test_text_is_utf8_in_any_locale(machine, locale):
-    machine.env |= {"LC_ALL": locale, "PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0"}
+    use_locale(machine, locale)
+    machine.env |= {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0"}
     args = ["done", "naïve → 完了", "", "a  b", "*", "$HOME", "-c"]
     for _use in ("first", "second"):
         report = machine.report(*args, stdin="é 🎉")
         assert (report["args"], report["stdin"]) == (args, "é 🎉")
+    assert installer(report) == "uv"
 
 
 def test_the_launcher_works_through_links_and_relative_paths(machine):

@@ -1,6 +1,6 @@
 import json
-import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,7 +56,7 @@ def test_a_warm_start_needs_no_program_on_path(machine):
 def test_a_read_only_cache_serves_an_updated_plugin(machine):
     bwrap = shutil.which("bwrap")
     read_only = [bwrap, "--ro-bind", "/", "/", "--dev", "/dev"]
-    if not bwrap or os.spawnv(os.P_WAIT, bwrap, [*read_only, "true"]):
+    if not bwrap or subprocess.run([*read_only, "true"], check=False).returncode:
         pytest.skip("needs a working bubblewrap")
     machine.report()
     (machine.runtime / "python").unlink()
