@@ -36,13 +36,14 @@ def in_hook() -> bool:
 def give_up(message: str) -> NoReturn:
     if not in_hook():
         sys.exit(f"aa-ma: {message}")
-    print(json.dumps({"systemMessage": f"aa-ma: {message}"}))
+    if peek("hook_event_name") != "Stop":  # which would repeat it after every turn
+        print(json.dumps({"systemMessage": f"aa-ma: {message}"}))
     sys.exit(0)
 
 
 def install(requirements: str, environment: Path) -> None:
     failure = environment.with_suffix(".failed")
-    if in_hook() and (reason := recent_failure(failure)) and not starts_session():
+    if in_hook() and (reason := recent_failure(failure)) and peek("source") != "startup":
         give_up(reason)
     try:
         run_builder(requirements, environment)
@@ -93,15 +94,14 @@ def recent_failure(failure: Path) -> str:
     return ""
 
 
-def starts_session() -> bool:
+def peek(field: str) -> object:
     """Look at the hook's payload, and put it back for aa-ma to read."""
     raw = sys.stdin.buffer.read()
     sys.stdin = io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8")
     try:
-        payload = json.loads(raw)
-        return [payload["hook_event_name"], payload["source"]] == ["SessionStart", "startup"]
-    except (ValueError, LookupError, TypeError):
-        return False
+        return json.loads(raw)[field]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 def remember_python(pointer: Path) -> None:

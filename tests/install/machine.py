@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.install.plugin import PYTHON, ROOT, UV, link, offline_index
 
 STARTUP = json.dumps({"hook_event_name": "SessionStart", "source": "startup"})
-STOP = json.dumps({"hook_event_name": "Stop"})
+COMPACT = json.dumps({"hook_event_name": "PreCompact"})
 
 
 def pin(name: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.install import pythons
-from tests.install.machine import STARTUP, STOP, installer, pin, small_plugin, state, wait_for
+from tests.install.machine import COMPACT, STARTUP, installer, pin, small_plugin, state, wait_for
 from tests.install.plugin import link
 
 
@@ -95,7 +95,7 @@ def test_no_network_gives_one_line_and_hooks_do_not_keep_trying(unplugged):
     message = unplugged.notice()
     assert "Check the network" in message
     assert "127.0.0.1" in Path(message.partition("Details: ")[2]).read_text()
-    assert [unplugged.notice(payload) for payload in (STOP, "[]", "")] == [message] * 3
+    assert [unplugged.notice(payload) for payload in (COMPACT, "[]", "")] == [message] * 3
     assert unplugged.installs == 1
     assert unplugged.refusal() == message
     assert unplugged.installs == 2
@@ -109,13 +109,13 @@ def test_hooks_try_again_after_a_failure(machine, cue):
     machine.env = working
     if cue == "time":
         os.utime(next(machine.runtime.glob("*.failed")), (0, time.time() - 3600))
-    payload = STOP if cue == "time" else STARTUP
+    payload = COMPACT if cue == "time" else STARTUP
     assert machine.report("hook", stdin=payload)["stdin"] == payload
     assert not list(machine.runtime.glob("*.failed"))
 
 
 def test_concurrent_first_uses_install_once(machine):
-    processes = [machine.start(verb, stdin=STOP) for verb in ("hook", "status") * 3]
+    processes = [machine.start(verb, stdin=COMPACT) for verb in ("hook", "status") * 3]
     reports = [json.loads(process.communicate()[0]) for process in processes]
     assert len({report["dependency"] for report in reports}) == 1
     assert machine.installs == 1
@@ -130,7 +130,7 @@ def test_a_killed_install_leaves_nothing_that_is_believed(machine):
     assert list(machine.runtime.glob("build-*"))
     assert not list(machine.runtime.glob("*/lib"))
     machine.add_uv()
-    assert installer(machine.report("hook", stdin=STOP)) == "uv"
+    assert installer(machine.report("hook", stdin=COMPACT)) == "uv"
     assert not list(machine.runtime.glob("build-*"))
 
 
@@ -153,7 +153,7 @@ def test_hooks_stop_waiting_for_a_slow_install(machine):
     wait_for(Path(f"{hold}ing").exists)
     os.utime(machine.runtime / "lock", (0, time.time() - 60))  # as if it had begun a minute ago
     began = time.monotonic()
-    assert "still installing" in machine.notice(STOP)
+    assert "still installing" in machine.notice(COMPACT)
     assert time.monotonic() - began < 20
     hold.unlink()
     assert "dependency" in first.communicate()[0]

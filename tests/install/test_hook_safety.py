@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.install.machine import STOP
+from tests.install.machine import COMPACT
 
 
 def test_a_hook_never_exits_2_though_a_verb_may(machine):
@@ -24,8 +24,8 @@ def test_a_hook_never_exits_2_though_a_verb_may(machine):
 )
 def test_a_damaged_plugin_names_the_fix(machine, missing):
     shutil.move(machine.plugin / missing, machine.root / "gone")
-    assert "/plugin install aa-ma@aa-ma" in machine.notice(STOP)
-    assert machine.refusal() == machine.notice(STOP)
+    assert "/plugin install aa-ma@aa-ma" in machine.notice(COMPACT)
+    assert machine.refusal() == machine.notice(COMPACT)
 
 
 def test_no_home_names_the_fix(machine):
@@ -35,7 +35,7 @@ def test_no_home_names_the_fix(machine):
 
 def test_disabled_hooks_do_nothing_but_verbs_still_run(machine):
     machine.env["AA_MA_HOOKS_DISABLE"] = "1"
-    done = machine.run("hook", stdin=STOP)
+    done = machine.run("hook", stdin=COMPACT)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert not any(machine.home.iterdir())
     assert machine.report("status")["args"] == ["status"]
