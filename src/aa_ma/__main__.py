@@ -1,0 +1,3 @@
+from aa_ma.cli.main import main
+
+raise SystemExit(main())
