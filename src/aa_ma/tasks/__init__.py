@@ -1,0 +1,1 @@
+"""The five files of a task: model, read, edit in place, create."""

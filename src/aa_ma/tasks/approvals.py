@@ -1,0 +1,110 @@
+"""Approvals in the context log: their sealed form, and whether one counts."""
+
+import re
+from typing import NamedTuple
+
+from aa_ma.system import digests
+from aa_ma.tasks.context_log import Entry
+from aa_ma.tasks.task import Task
+
+KIND = "GATE APPROVAL"
+APPROVED, REJECTED = "APPROVED", "REJECTED"
+UNSEALED = ("seal", "signature")
+
+
+class Subject(NamedTuple):
+    """What a person is asked to approve: a milestone, review, finding or amendment."""
+
+    label: str  # "milestone 2", "review 1.3"
+    title: str  # for the entry's heading
+    terms: str  # a digest of what is approved; when it changes, the approval is stale
+    code: str = ""  # a digest of the code, where that is approved too
+
+
+def seal(task: str, entry_id: str, title: str, fields: dict[str, str]) -> str:
+    """Of the entry as it reads back, so that encodings and line ends do not matter."""
+    sealed = {k.lower(): v.split() for k, v in fields.items() if k.lower() not in UNSEALED}
+    present = {key: words for key, words in sealed.items() if words}
+    return digests.of_values("aa-ma approval 1", task, entry_id, title.split(), present)
+
+
+def is_sealed(task: Task, entry: Entry) -> bool:
+    return entry.fields.get("seal") == seal(task.name, entry.id, entry.title, entry.fields)
+
+
+def entries(task: Task) -> list[Entry]:
+    """All that are headed as approvals or rejections, sealed or not."""
+    return [entry for entry in task.context_log.entries if entry.kind.upper().startswith("GATE ")]
+
+
+def sealed_approvals(task: Task, label: str) -> list[Entry]:
+    return [
+        entry
+        for entry in entries(task)
+        if entry.fields.get("subject") == label
+        and entry.fields.get("decision") == APPROVED
+        and is_sealed(task, entry)
+    ]
+
+
+def _is_about(entry: Entry, subject: Subject) -> bool:
+    if "subject" in entry.fields:
+        return entry.fields["subject"] == subject.label
+    kind, _, item = subject.label.partition(" ")
+    by_number = re.match(rf"(?i)(?:milestone )?m?{re.escape(item)}(?!\w|\.\w)", entry.title)
+    by_title = entry.title in (subject.title, subject.title.partition(": ")[2])
+    return by_title or (kind == "milestone" and bool(by_number))
+
+
+def rejections(task: Task, subject: Subject) -> dict[str, str]:
+    """Reasons, by id. One written by hand counts, and so does one that only provenance holds."""
+    found = {
+        event.id: event.get("Reason")
+        for event in task.events("GATE REJECTED")
+        if event.get("Subject") == subject.label
+    }
+    for entry in entries(task):
+        if _is_about(entry, subject) and REJECTED in entry.fields.get("decision", "").upper():
+            by_hand = digests.of_values(entry.title, entry.fields)[:8]
+            found[entry.id if entry.id in found else by_hand] = entry.fields.get("notes", "")
+    return found
+
+
+def _overrides(entry: Entry) -> set[str]:
+    return set(entry.fields.get("overrides", "").split(", "))
+
+
+def open_rejections(task: Task, subject: Subject) -> list[str]:
+    """The reasons of rejections that no later approval has answered."""
+    answered = set().union(*map(_overrides, sealed_approvals(task, subject.label)))
+    return [why for key, why in rejections(task, subject).items() if key not in answered]
+
+
+def judge(task: Task, subject: Subject) -> Entry | str:
+    """The approval that counts, or why none does.
+
+    An approval names the rejections it overrides, so neither clocks nor the order of entries
+    after a merge can make an older approval outrank a rejection.
+    """
+    rejected = set(rejections(task, subject))
+    if reasons := open_rejections(task, subject):
+        return f"it was rejected: {reasons[-1] or 'no reason given'}"
+    candidates = [e for e in sealed_approvals(task, subject.label) if rejected <= _overrides(e)]
+    verdicts = [_fault(task, entry, subject) or entry for entry in candidates]
+    if verdicts:
+        return next((v for v in reversed(verdicts) if isinstance(v, Entry)), verdicts[-1])
+    if unsealed := [entry for entry in entries(task) if _is_about(entry, subject)]:
+        place = f"{task.file('context-log')}:{unsealed[-1].line}"
+        return f"it has no approval that counts (the entry at {place} has no valid seal)"
+    return "it has no approval"
+
+
+def _fault(task: Task, entry: Entry, subject: Subject) -> str:
+    from aa_ma.tasks import signatures
+
+    if entry.fields.get("terms") != subject.terms:
+        what = "its criteria or checks" if subject.code else "it"
+        return f"the approval is stale: {what} changed since"
+    if entry.fields.get("code", "") != subject.code:
+        return "the approval is stale: tracked code changed since"
+    return signatures.fault(task.project, entry)

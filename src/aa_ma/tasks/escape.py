@@ -1,0 +1,57 @@
+"""Keeps text as text: what is stored can add no line, heading, field, entry or HTML."""
+
+import re
+
+from aa_ma.system.text import printable
+
+_BREAK = " ↵ "
+# Code spans are left readable. Every other backtick is escaped, so spans pair up as seen here.
+_SPAN = re.compile(r"((?<![`\\])`[^`]{1,500}`(?!`))")
+_ALWAYS = r"&(?=lt;|amp;|#\d+;)|<(?=!--)|↵|\[(?=(?i:valid|superseded):)"
+_IN_SPAN = re.compile(_ALWAYS)
+_IN_PROSE = re.compile(_ALWAYS + r"|<(?=[A-Za-z/!?])|`")
+_BLOCK_START = re.compile(r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)|(?<=^\d)[.)](?=\s)")
+_REFERENCE = re.compile(r"&(lt|amp|#\d{1,7});| ?↵ ?")
+_TAG = re.compile(r"<!-- id:([a-z0-9]+) -->\s*$")
+
+
+def _reference(match: re.Match[str]) -> str:
+    return {"<": "&lt;", "&": "&amp;"}.get(match[0], f"&#{ord(match[0])};")
+
+
+def _line(text: str) -> str:
+    pieces = _SPAN.split(text)
+    return "".join(
+        (_IN_SPAN if number % 2 else _IN_PROSE).sub(_reference, piece)
+        for number, piece in enumerate(pieces)
+    )
+
+
+def inline(text: str) -> str:
+    """`text` as one line of Markdown. `plain` gives it back, less blank lines and indents."""
+    lines = (printable(line).strip() for line in text.splitlines())
+    return _BLOCK_START.sub(_reference, _BREAK.join(_line(line) for line in lines if line))
+
+
+def _character(match: re.Match[str]) -> str:
+    name = match[1]
+    if name is None:
+        return "\n"
+    if name[0] != "#":
+        return {"lt": "<", "amp": "&"}[name]
+    return chr(int(name[1:])) if int(name[1:]) < 0x110000 else match[0]
+
+
+def plain(stored: str) -> str:
+    return _REFERENCE.sub(_character, stored)
+
+
+def tagged(line: str, entry_id: str) -> str:
+    """A union merge folds equal lines together, so each line of a log carries its entry's id."""
+    return f"{line} <!-- id:{entry_id} -->" if line else f"<!-- id:{entry_id} -->"
+
+
+def untag(line: str) -> tuple[str, str]:
+    """The line without its id, and the id ("" if it has none)."""
+    match = _TAG.search(line)
+    return (line[: match.start()].rstrip(), match[1]) if match else (line, "")

@@ -1,0 +1,169 @@
+"""The block structure of a Markdown file, with line numbers. Slow to import: cache its results."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.token import Token
+
+_MAX_NESTING = 100
+_KINDS = {
+    "heading_open": "heading",
+    "list_item_open": "item",
+    "paragraph_open": "paragraph",
+    "blockquote_open": "quote",
+    "fence": "fence",
+}
+_CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
+_MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
+
+
+@dataclass
+class Block:
+    kind: str  # heading, item, paragraph, quote or fence
+    line: int  # from 1
+    end: int  # its last line that is not blank
+    level: int = 0  # of a heading
+    info: str = ""  # of a fence
+    content: str = ""  # of a fence
+    children: list["Block"] = field(default_factory=list)
+
+
+@dataclass
+class Outline:
+    raw: list[str]
+    lines: list[str]  # with spaces in place of comments, so columns stay as they are
+    blocks: list[Block]  # the top level; a list is just its items
+    problems: list[tuple[int, str]]
+    closer: str  # what would close a fence or comment that is open at the end
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1]
+
+    def title(self, heading: Block) -> str:
+        title = self.line(heading.line).strip().lstrip("#")
+        return title.rstrip("#").strip() if title.rstrip("#").endswith(" ") else title.strip()
+
+    def text(self, block: Block) -> str:
+        """The block's words on one line, without its list marker."""
+        first, *rest = self.lines[block.line - 1 : block.end]
+        first = first[marker_width(first) :] if block.kind == "item" else first
+        return " ".join(filter(None, map(str.strip, [first, *rest])))
+
+
+def marker_width(line: str) -> int:
+    """The column at which a list item's text starts."""
+    match = _MARKER.match(line)
+    return match.end() if match else 0
+
+
+def conflicts(text: str) -> list[tuple[int, str]]:
+    match = _CONFLICT.search(text)
+    message = "merge conflict markers; resolve the conflict"
+    return [(text.count("\n", 0, match.start()) + 1, message)] if match else []
+
+
+def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    # Other HTML, such as <details>, would swallow the fields that follow it.
+    opens = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+    return opens and html_block(state, start, end, silent)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
+    # People indent lists as they like, and put `---` right under a line of text.
+    parser.disable(["inline", "text_join", "code", "lheading", "reference"])
+    interrupts = ["paragraph", "reference", "blockquote"]
+    parser.block.ruler.at("html_block", _comment_block, {"alt": interrupts})
+    return parser
+
+
+def outline(text: str) -> Outline:
+    """`text` is what `system.text.decode` gives."""
+    raw = text.split("\n")
+    tokens = _parser().parse(text)
+    result = Outline(raw, _without_comments(raw, tokens), [], conflicts(text), "")
+    result.blocks = _tree(tokens, result)
+    if tokens and (closer := _closer(tokens[-1], raw)) and tokens[-1].map:
+        result.closer = closer
+        message = f"a code fence or comment is never closed; add `{closer}` where it ends"
+        result.problems.append((tokens[-1].map[0] + 1, message))
+    if deep := next((t.map for t in tokens if t.level >= _MAX_NESTING - 1 and t.map), None):
+        result.problems.append((deep[0] + 1, "nested too deeply to read; flatten it"))
+    return result
+
+
+def _closer(last: Token, raw: list[str]) -> str:
+    if last.type == "html_block" and "-->" not in last.content:
+        return "-->"
+    if last.type == "fence" and last.map:
+        final = raw[last.map[1] - 1].strip()
+        closes = final.startswith(last.markup) and not final.strip(last.markup[0])
+        return "" if closes and last.map[1] - last.map[0] > 1 else last.markup
+    return ""
+
+
+def _tree(tokens: list[Token], outline: Outline) -> list[Block]:
+    top: list[Block] = []
+    open_lists = [top]
+    for token in tokens:
+        if token.type in ("list_item_close", "blockquote_close"):
+            open_lists.pop()
+        elif token.type in _KINDS and token.map:
+            block = _block(token, token.map, outline)
+            hidden = not outline.line(block.line).strip()
+            if not hidden:
+                open_lists[-1].append(block)
+            if block.kind in ("item", "quote"):
+                open_lists.append(block.children)
+    return top
+
+
+def _block(token: Token, span: list[int], outline: Outline) -> Block:
+    line, end = span[0] + 1, span[1]
+    while end > line and not outline.raw[end - 1].strip():
+        end -= 1
+    level = int(token.tag[1]) if token.type == "heading_open" else 0
+    return Block(_KINDS[token.type], line, end, level, token.info.strip(), token.content)
+
+
+def _without_comments(raw: list[str], tokens: list[Token]) -> list[str]:
+    fenced = {n for t in tokens if t.type == "fence" and t.map for n in range(*t.map)}
+    lines = list(raw)
+    for number, line in enumerate(lines):
+        if "<!--" in line and number not in fenced:
+            for column in list(_comment_starts(line)):
+                _blank_comment(lines, number, column)
+    return lines
+
+
+def _comment_starts(line: str) -> Iterator[int]:
+    position = 0
+    while match := _CODE_OR_COMMENT.search(line, position):
+        position = match.end()
+        if match[0] == "<!--":
+            yield match.start()
+            position = line.find("-->", position) + 3
+            if position == 2:
+                return
+
+
+def _blank_comment(lines: list[str], first: int, column: int) -> None:
+    """A `<!--` that is not closed before the next one opens is only text."""
+    for last in range(first, len(lines)):
+        close = lines[last].find("-->", column + 4 if last == first else 0)
+        if last > first and "<!--" in (lines[last] if close < 0 else lines[last][:close]):
+            return
+        if close >= 0:
+            break
+    else:
+        return
+    for number in range(first, last + 1):
+        start = column if number == first else 0
+        stop = close + 3 if number == last else len(lines[number])
+        lines[number] = lines[number][:start] + " " * (stop - start) + lines[number][stop:]

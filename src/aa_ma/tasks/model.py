@@ -1,0 +1,146 @@
+"""A roadmap, as read. Tuples, because importing dataclasses costs a hook a fifth of its time."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+PENDING, ACTIVE, BLOCKED = "PENDING", "ACTIVE", "BLOCKED"
+COMPLETE, SKIPPED, DEFERRED = "COMPLETE", "SKIPPED", "DEFERRED"
+UNKNOWN = "UNKNOWN"
+SETTLED = (COMPLETE, SKIPPED, DEFERRED)
+MAX_STEPS = 20_000
+
+
+class Problem(NamedTuple):
+    file: str
+    line: int
+    message: str  # the cause, a semicolon, the fix
+    fatal: bool = True  # whether work on the task must wait for it
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}" if self.line else self.message
+
+
+class Field(NamedTuple):
+    key: str  # lower case, with spaces for hyphens
+    value: str  # on its own line and the lines that continue it
+    items: list[str]  # the bullets under it
+    line: int
+    end: int
+    column: int  # where the value starts
+    bulleted: bool
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.value, *self.items] if self.value else self.items
+
+
+def _field(fields: list[Field], key: str) -> Field | None:
+    return next((field for field in fields if field.key == key), None)
+
+
+def _texts(fields: list[Field], *keys: str) -> list[str]:
+    return [text for field in fields if field.key in keys for text in field.texts]
+
+
+class Step(NamedTuple):
+    id: str
+    title: str
+    status: str
+    mode: str
+    milestone: str
+    depends: list[str]  # labels: "step 1.1", "milestone 2"
+    criteria: list[str]
+    line: int
+    end: int
+    checkbox: bool  # a `- [ ]` line in place of a heading
+    fields: list[Field]
+
+    @property
+    def label(self) -> str:
+        return f"step {self.id}"
+
+    @property
+    def finished(self) -> bool:
+        return self.status in SETTLED
+
+    @property
+    def result(self) -> str:
+        return self.text("result log")
+
+    def field(self, key: str) -> Field | None:
+        return _field(self.fields, key)
+
+    def text(self, key: str) -> str:
+        return "\n".join(_texts(self.fields, key))
+
+
+class Milestone(NamedTuple):
+    id: str
+    title: str
+    status: str
+    gate: str
+    mode: str
+    depends: list[str]
+    criteria: list[str]
+    line: int
+    end: int  # its steps included
+    fields: list[Field]
+    steps: list[Step]
+
+    @property
+    def label(self) -> str:
+        return f"milestone {self.id}"
+
+    @property
+    def heading(self) -> str:
+        return f"Milestone {self.id}: {self.title}"
+
+    @property
+    def open_steps(self) -> list[Step]:
+        return [step for step in self.steps if not step.finished]
+
+    @property
+    def finished(self) -> bool:
+        """COMPLETE over open steps is not finished: the steps stand."""
+        return self.status in SETTLED and not (self.status == COMPLETE and self.open_steps)
+
+    def field(self, key: str) -> Field | None:
+        return _field(self.fields, key)
+
+    def text(self, key: str) -> str:
+        return "\n".join(_texts(self.fields, key))
+
+
+Item = Step | Milestone
+
+
+class Roadmap(NamedTuple):
+    milestones: list[Milestone]
+    problems: list[Problem]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for milestone in self.milestones for step in milestone.steps]
+
+    def items(self) -> Iterator[Item]:
+        for milestone in self.milestones:
+            yield milestone
+            yield from milestone.steps
+
+    def step(self, step_id: str) -> Step | None:
+        return next((step for step in self.steps if step.id == step_id), None)
+
+    def milestone(self, milestone_id: str) -> Milestone | None:
+        return next((m for m in self.milestones if m.id == milestone_id), None)
+
+
+def roadmap_from_json(value: Any) -> Roadmap:
+    def step(row: Any) -> Step:
+        return Step._make([*row[:-1], [Field._make(field) for field in row[-1]]])
+
+    def milestone(row: Any) -> Milestone:
+        fields = [Field._make(field) for field in row[-2]]
+        return Milestone._make([*row[:-2], fields, [step(item) for item in row[-1]]])
+
+    milestones, problems = value
+    return Roadmap([milestone(row) for row in milestones], [Problem._make(p) for p in problems])

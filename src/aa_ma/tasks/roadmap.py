@@ -1,0 +1,200 @@
+"""The one reader of roadmaps (`T-tasks.md`, and the milestones of a draft)."""
+
+import re
+from collections.abc import Mapping
+
+from aa_ma.system.errors import AaMaError
+from aa_ma.tasks import dependencies, escape, fields, markdown, model, sections, spelling
+from aa_ma.tasks.markdown import Block, Outline
+from aa_ma.tasks.model import Field, Milestone, Problem, Roadmap, Step
+from aa_ma.tasks.sections import Section
+
+_BOX = re.compile(r"\[([ xX])\]\s*(.*)", re.S)
+_BOX_ID = re.compile(rf"(?i)(?:(?:sub-?step|step|task)\s+)?(?=\d+[a-z]?\.\d)({spelling.ID})\s+(.*)")
+_STEP_LIKE = re.compile(r"(?im)^(?:###+ +(?:sub-?step|step|task) |[-*+] \[[ x]\])")
+
+
+def read(text: str, file: str) -> Roadmap:
+    return read_outline(outline_within_limit(text, file), file)
+
+
+def outline_within_limit(text: str, file: str) -> Outline:
+    # Counted before parsing, so that the refusal is quick.
+    if len(_STEP_LIKE.findall(text)) > model.MAX_STEPS:
+        raise AaMaError(f"{file} is over the limit of 20,000 steps a task", "split the task")
+    return markdown.outline(text)
+
+
+def read_outline(outline: Outline, file: str) -> Roadmap:
+    return _Reader(outline, file).read()
+
+
+def _criteria(found: list[Field]) -> list[str]:
+    criteria = []
+    for field in (field for field in found if field.key == "acceptance criteria"):
+        introduces_list = field.items and field.value.endswith(":")
+        criteria += field.items if introduces_list else field.texts
+    return [re.sub(r"^\[[ xX]\]\s*", "", criterion) for criterion in criteria]
+
+
+def _derived_status(steps: list[Step]) -> str:
+    statuses = {step.status for step in steps}
+    if statuses <= {model.PENDING}:
+        return model.PENDING
+    if statuses <= set(model.SETTLED):
+        return model.COMPLETE
+    return model.BLOCKED if statuses <= {model.BLOCKED, *model.SETTLED} else model.ACTIVE
+
+
+def _mode(found: list[Field], inherited: str) -> str:
+    """A mode that is not plainly AFK needs a person."""
+    value = next((" ".join(field.texts) for field in found if field.key == "mode"), "")
+    word = spelling.known_word(value, spelling.MODES)
+    return word.meaning if word else "HITL" if value else inherited
+
+
+class _Reader:
+    def __init__(self, outline: Outline, file: str) -> None:
+        self.outline = outline
+        self.file = file
+        self.problems: list[Problem] = []
+
+    def read(self) -> Roadmap:
+        split = sections.Splitter(self.outline)
+        for line, message in self.outline.problems + split.problems:
+            self._report(line, message)
+        milestones = [self._milestone(section) for section in split.milestones]
+        if not milestones:
+            self._report(1, "no milestone found; add `## Milestone 1: Title`")
+        roadmap = Roadmap(milestones, self.problems)
+        if self._has_unique_ids(roadmap):
+            self._resolve_dependencies(roadmap)
+        return roadmap
+
+    def _report(self, line: int, message: str, *, fatal: bool = True) -> None:
+        self.problems.append(Problem(self.file, line, message, fatal))
+
+    def _fields(self, section: Section) -> tuple[list[Field], list[Block]]:
+        """Under a subheading, a field only fills a gap; after the steps, it does not even that."""
+        found, others = fields.read(self.outline, section.blocks)
+        later, later_others = fields.read(self.outline, section.later)
+        taken = {field.key for field in found} - {"result log"}
+        if section.steps:
+            later = [f for f in later if f.key != "status" or f.line < section.steps[0].end]
+        return found + [field for field in later if field.key not in taken], others + later_others
+
+    def _word(self, found: list[Field], key: str, meanings: Mapping[str, str]) -> str | None:
+        """None where the field is absent."""
+        meaning = None
+        for field in (field for field in found if field.key == key):
+            value = field.texts[0] if field.texts else ""
+            word = spelling.known_word(value, meanings)
+            if word is None:
+                choices = ", ".join(dict.fromkeys(meanings.values()))
+                self._report(field.line, f"unknown {key} {value[:40]!r}; write one of {choices}")
+                return model.UNKNOWN
+            if meaning not in (None, word.meaning):
+                self._report(field.line, f"a second {key} contradicts the first; keep one")
+                return model.UNKNOWN
+            meaning = word.meaning
+        return meaning
+
+    def _milestone(self, section: Section) -> Milestone:
+        found, others = self._fields(section)
+        status = self._word(found, "status", spelling.STATUSES)
+        gate = self._word(found, "gate", spelling.GATES) or "SOFT"
+        mode = _mode(found, "HITL")
+        unstated = model.COMPLETE if status == model.COMPLETE else model.PENDING
+        steps = [self._step(step, section.id, mode, unstated) for step in section.steps]
+        steps = steps or self._box_steps(others, section.id, mode)
+        milestone = Milestone(
+            id=section.id,
+            title=section.title,
+            status=status or _derived_status(steps),
+            gate=gate,
+            mode=mode,
+            depends=[],
+            criteria=_criteria(found),
+            line=section.heading.line,
+            end=section.end,
+            fields=found,
+            steps=steps,
+        )
+        if status == model.COMPLETE and milestone.open_steps:
+            message = f"{milestone.label} is COMPLETE over open steps; finish or skip them"
+            self._report(milestone.line, message, fatal=False)
+        return milestone
+
+    def _step(self, section: Section, milestone: str, mode: str, unstated: str) -> Step:
+        found, _ = self._fields(section)
+        status = self._word(found, "status", spelling.STATUSES) or unstated
+        return Step(
+            id=section.id,
+            title=section.title,
+            status=status,
+            mode=_mode(found, mode),
+            milestone=milestone,
+            depends=[],
+            criteria=_criteria(found),
+            line=section.heading.line,
+            end=section.end,
+            checkbox=False,
+            fields=found,
+        )
+
+    def _box_steps(self, items: list[Block], milestone: str, mode: str) -> list[Step]:
+        steps: list[Step] = []
+        for item in (item for item in items if item.children):
+            text = self.outline.text(item.children[0])
+            if box := _BOX.match(text, markdown.marker_width(text)):
+                step = self._box_step(item, box, f"{milestone}.{len(steps) + 1}", mode)
+                steps.append(step._replace(milestone=milestone))
+        return steps
+
+    def _box_step(self, item: Block, box: re.Match[str], by_position: str, mode: str) -> Step:
+        named = sections.STEP.fullmatch(box[2]) or _BOX_ID.fullmatch(box[2])
+        step_id, title = (named[1].lower(), named[2]) if named else (by_position, box[2])
+        found, _ = fields.read(self.outline, item.children[1:])
+        # The box says whether it is done; a Status under it can only say why not.
+        status = self._word(found, "status", spelling.STATUSES) or model.PENDING
+        if box[1] != " ":
+            status = model.COMPLETE
+        elif status == model.COMPLETE:
+            status = model.PENDING
+        return Step(
+            id=step_id,
+            title=escape.plain(title),
+            status=status,
+            mode=_mode(found, mode),
+            milestone="",
+            depends=[],
+            criteria=_criteria(found),
+            line=item.line,
+            end=item.end,
+            checkbox=True,
+            fields=found,
+        )
+
+    def _has_unique_ids(self, roadmap: Roadmap) -> bool:
+        lines: dict[str, int] = {}
+        for item in roadmap.items():
+            if (first := lines.setdefault(item.label, item.line)) != item.line:
+                self._report(item.line, f"duplicate {item.label} (also line {first}); renumber one")
+        return len(lines) == sum(1 for _ in roadmap.items())
+
+    def _resolve_dependencies(self, roadmap: Roadmap) -> None:
+        resolver = dependencies.Resolver(roadmap.milestones)
+        items = {item.label: item for item in roadmap.items()}
+        for item in items.values():
+            keys = ("dependencies",) if item.finished else ("dependencies", "blocked by")
+            for field in (field for field in item.fields if field.key in keys):
+                labels = [label for text in field.texts for label in resolver.labels(text)]
+                item.depends.extend(dict.fromkeys(labels))
+                unknown = [label for label in labels if label not in items]
+                if unknown and not item.finished:
+                    message = f"{item.label} depends on unknown {unknown[0]}; correct the id"
+                    self._report(field.line, message, fatal=False)
+        if cycle := dependencies.find_cycle(roadmap.milestones):
+            ring = " → ".join(dict.fromkeys(cycle))
+            message = f"dependency cycle: {ring} → {cycle[0]}; remove one of these dependencies"
+            self._report(items[cycle[0]].line, message)

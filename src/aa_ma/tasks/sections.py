@@ -1,0 +1,94 @@
+"""Splits a roadmap's blocks among its milestones and steps, by their headings."""
+
+import re
+from dataclasses import dataclass, field
+
+from aa_ma.tasks import escape
+from aa_ma.tasks.markdown import Block, Outline
+from aa_ma.tasks.spelling import ID
+
+_LEAD = r"[\W_]{0,8}"  # emoji and emphasis
+_TITLE = r"[*_]{0,2}(?:\s*[:：]|\.\s|\s+[-–—]{1,2}\s|\s*[–—]|$)[*_]{0,2}(?:\s+|$|(?<=[:：–—]))(.*)"
+_MILESTONE = re.compile(rf"(?i){_LEAD}(?:milestone\s+m?|m)({ID}){_TITLE}")
+STEP = re.compile(rf"(?i){_LEAD}(?:(?:sub-?step|step|task)\s+|(?=m?\d+[a-z]?\.\d))m?({ID}){_TITLE}")
+_NEARLY = re.compile(rf"(?i){_LEAD}(?:(?:milestone|phase|m)\s*m?\d|(?:sub-?step|step|task)\b|\d)")
+_STATE_LINE = re.compile(r"(?i)[-*+\s]*(?:status|gate)\**:")
+
+
+@dataclass
+class Section:
+    id: str
+    title: str
+    heading: Block
+    end: int
+    blocks: list[Block] = field(default_factory=list)  # up to the first subheading
+    later: list[Block] = field(default_factory=list)  # from there on, steps aside
+    steps: list["Section"] = field(default_factory=list)
+
+    def take(self, block: Block) -> None:
+        (self.later if self.later or block.kind == "heading" else self.blocks).append(block)
+        self.end = block.end
+
+
+def _section(pattern: re.Pattern[str], outline: Outline, heading: Block) -> Section | None:
+    match = pattern.fullmatch(outline.title(heading))
+    if not match:
+        return None
+    title = match[2].strip()
+    title = title.removesuffix("**") if title.count("**") == 1 else title
+    return Section(match[1].lower(), escape.plain(title), heading, heading.end)
+
+
+class Splitter:
+    """`milestones` and `problems` are its results."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.milestones: list[Section] = []
+        self.problems: list[tuple[int, str]] = []
+        self._outline = outline
+        self._milestone: Section | None = None
+        self._step: Section | None = None
+        self._suspect: Block | None = None  # a heading that was probably meant as one of ours
+        for block in outline.blocks:
+            if block.kind == "heading":
+                self._on_heading(block)
+            else:
+                self._on_content(block)
+            if self._milestone:
+                self._milestone.end = block.end
+
+    def _on_heading(self, heading: Block) -> None:
+        self._suspect = None
+        if self._step and heading.level > self._step.heading.level:
+            return self._step.take(heading)
+        self._step = None
+        if heading.level <= 2:
+            self._milestone = None
+        if heading.level == 2 and (found := _section(_MILESTONE, self._outline, heading)):
+            self._milestone = found
+            self.milestones.append(found)
+        elif heading.level > 2 and (found := _section(STEP, self._outline, heading)):
+            self._add_step(found)
+        else:
+            if heading.level > 1 and _NEARLY.match(self._outline.title(heading)):
+                self._suspect = heading
+            if self._milestone:
+                self._milestone.take(heading)
+
+    def _add_step(self, step: Section) -> None:
+        if self._milestone:
+            self._step = step
+            self._milestone.steps.append(step)
+        else:
+            self._suspect = step.heading
+
+    def _on_content(self, block: Block) -> None:
+        if self._suspect and _STATE_LINE.match(self._outline.line(block.line)):
+            message = (
+                "this heading has a status but is not read as part of the roadmap; write "
+                "`## Milestone N: Title`, with `### Task N.M: Title` under it"
+            )
+            self.problems.append((self._suspect.line, message))
+            self._suspect = None
+        if owner := self._step or self._milestone:
+            owner.take(block)

@@ -1,0 +1,134 @@
+"""One task's folder. Each file is read when first wanted, and once."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from aa_ma.system import cache, text
+from aa_ma.system.errors import AaMaError, from_os_error
+from aa_ma.system.project import Project
+from aa_ma.tasks import checks, context_log, model, provenance, reference
+from aa_ma.tasks.model import Problem, Roadmap
+
+FILES = {
+    "plan": "plan.md",
+    "reference": "reference.md",
+    "context-log": "context-log.md",
+    "tasks": "tasks.md",
+    "provenance": "provenance.log",
+    "tests": "tests.yaml",
+    "verification": "verification.md",
+}
+FIVE = tuple(FILES)[:5]
+_STATES = {"TASK PAUSED": "paused", "TASK RESUMED": "active", "TASK ABANDONED": "abandoned"}
+
+
+class Task:
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project = project
+        self.folder = folder
+        self.name = folder.name
+        self.archived = folder.parent.name == "completed"
+        self._data: dict[str, bytes] = {}
+        self._texts: dict[str, str] = {}
+
+    def reload(self) -> "Task":
+        return Task(self.project, self.folder)
+
+    def path(self, kind: str) -> Path:
+        prefixed, bare = self.folder / f"{self.name}-{FILES[kind]}", self.folder / FILES[kind]
+        return bare if not prefixed.exists() and bare.exists() else prefixed
+
+    def file(self, kind: str) -> str:
+        """Its path from the project's root, for messages."""
+        return self.project.relative(self.path(kind))
+
+    def data(self, kind: str) -> bytes:
+        """Empty where the file does not exist."""
+        if kind not in self._data:
+            try:
+                self._data[kind] = self.project.read_bytes(self.path(kind))
+            except FileNotFoundError:
+                self._data[kind] = b""
+            except OSError as error:
+                raise from_os_error(error) from None
+        return self._data[kind]
+
+    def text(self, kind: str) -> str:
+        if kind not in self._texts:
+            self._texts[kind] = text.decode(self.data(kind), self.file(kind))
+        return self._texts[kind]
+
+    def _cached(self, kind: str, read: Callable[[], Any]) -> Any:
+        return cache.cached(self.project, self.file(kind), self.data(kind), read)
+
+    @cached_property
+    def written_roadmap(self) -> Roadmap:
+        """As the file gives it. What cannot be read is a problem in it, not an exception."""
+
+        def read() -> Roadmap:
+            from aa_ma.tasks import roadmap
+
+            return roadmap.read(self.text("tasks"), self.file("tasks"))
+
+        try:
+            if not self.project.inside(self.path("tasks")).exists():
+                raise AaMaError(f"{self.file('tasks')} is missing", "restore it from git")
+            return model.roadmap_from_json(self._cached("tasks", read))
+        except AaMaError as error:
+            return Roadmap([], [self.problem("tasks", error)])
+
+    @cached_property
+    def roadmap(self) -> Roadmap:
+        """As it counts: a hand edit neither softens a HARD gate nor gets past one."""
+        from aa_ma.tasks import gates
+
+        try:
+            return gates.enforce(self)
+        except AaMaError as error:
+            milestones, problems = self.written_roadmap
+            return Roadmap(milestones, problems or [self.problem("provenance", error)])
+
+    def problem(self, kind: str, error: AaMaError) -> Problem:
+        return Problem(self.file(kind), 0, f"{error.cause}; {error.fix}")
+
+    def require_sound(self) -> Roadmap:
+        if fatal := [problem for problem in self.roadmap.problems if problem.fatal]:
+            raise AaMaError("\n".join(map(str, fatal[:5])), "correct the file, then repeat")
+        return self.roadmap
+
+    @cached_property
+    def reference(self) -> reference.Reference:
+        found = self._cached("reference", lambda: reference.read(self.text("reference")))
+        return reference.from_json(found)
+
+    @cached_property
+    def context_log(self) -> context_log.ContextLog:
+        found = self._cached("context-log", lambda: context_log.read(self.text("context-log")))
+        return context_log.from_json(found)
+
+    def events(self, *kinds: str) -> list[provenance.Event]:
+        return list(provenance.read(self.text("provenance"), *kinds))
+
+    @cached_property
+    def checks(self) -> checks.Checks:
+        def read() -> checks.Checks:
+            from aa_ma.tasks import checks_file
+
+            return checks_file.read(self.text("tests"), self.file("tests"))
+
+        lines = (line.strip() for line in self.text("tests").splitlines())
+        if all(not line or line.startswith("#") for line in lines):
+            return {}
+        return checks.from_json(self._cached("tests", read))
+
+    @cached_property
+    def state(self) -> str:
+        """active, paused, abandoned or completed."""
+        try:
+            changes = self.events(*_STATES)
+        except AaMaError:  # `roadmap` reports it
+            changes = []
+        state = _STATES[changes[-1].kind] if changes else "active"
+        return "completed" if self.archived and state != "abandoned" else state
