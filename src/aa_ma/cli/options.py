@@ -1,0 +1,71 @@
+"""Flags that several verbs share, so that they are spelled alike."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from aa_ma.system import text
+from aa_ma.system.errors import AaMaError
+
+
+def task(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--task", metavar="NAME", help="default: this session's task, else the only active one"
+    )
+
+
+def task_argument(parser: ArgumentParser) -> None:
+    """For a verb whose object is the task: read `args.name or args.task`."""
+    parser.add_argument("name", metavar="TASK", nargs="?", help="the same as --task")
+    task(parser)
+
+
+def item(parser: ArgumentParser, *, optional: bool = False) -> None:
+    """For `find.item`."""
+    meaning = "a step or milestone; `M3.5` or `step-3.5` where both have the id"
+    parser.add_argument("item", metavar="ID", nargs="?" if optional else None, help=meaning)
+
+
+def answer(parser: ArgumentParser) -> None:
+    parser.add_argument("--answer", metavar="TEXT", type=words, help="what the user said")
+
+
+def text_or_file(parser: ArgumentParser) -> None:
+    """Read `args.text or args.file`."""
+    either = parser.add_mutually_exclusive_group(required=True)
+    either.add_argument("text", metavar="TEXT", nargs="?", type=words)
+    either.add_argument("--file", metavar="FILE", type=file_words, help="take a long TEXT from it")
+
+
+def commit_contents(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--stage", metavar="PATH", nargs="+", action="extend", help="commit these paths too"
+    )
+    parser.add_argument("--message", metavar="TEXT", type=words, help="the commit's subject")
+    no_commit(parser)
+
+
+def json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def no_commit(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-commit", action="store_true", help="change the files only")
+
+
+def reason(parser: ArgumentParser) -> None:
+    parser.add_argument("--reason", metavar="TEXT", type=words, required=True, help="why")
+
+
+def words(value: str) -> str:
+    """An argument type: text that is not blank."""
+    if not text.printable(value).strip():
+        raise ArgumentTypeError("it is empty")
+    return value
+
+
+def file_words(path: str) -> str:
+    """An argument type: the text of a file, for what is too long for a flag."""
+    try:
+        return words(text.read_text(Path(path)))
+    except (OSError, AaMaError) as error:
+        raise ArgumentTypeError(str(error)) from None

@@ -1,0 +1,16 @@
+"""Answer a Claude Code hook, whose payload is on standard input."""
+
+from argparse import ArgumentParser, Namespace
+
+from aa_ma.hooks import dispatch
+from aa_ma.system.project import Project
+
+GROUP = "maintain"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("handlers", nargs="*", metavar="HANDLER", help="default: all for the event")
+
+
+def run(project: Project, args: Namespace) -> int:
+    return dispatch.main(args.handlers)

@@ -1,0 +1,1 @@
+"""Doing the work of a task: what is next, steps, checks, gates, the archive."""

@@ -1,0 +1,80 @@
+"""The next action in words, and as JSON."""
+
+from aa_ma.execution.upcoming import Action
+from aa_ma.system import session
+from aa_ma.system.text import shorten
+
+_COMPRESSION = {"HITL": "lite", "AFK": "ultra"}
+
+
+def compression(action: Action) -> str:
+    """How tersely to write: more so where nobody is reading along."""
+    if action.step is None or action.kind not in ("run", "ask"):
+        return "lite"
+    has_mode = action.step.field("mode") or (action.milestone and action.milestone.field("mode"))
+    return _COMPRESSION[action.step.mode] if has_mode else "full"
+
+
+def headline(action: Action) -> str:
+    """One line that states the action. It gives no order."""
+    if action.task is None:
+        return "none: no active task"
+    name, item = action.task.name, action.item
+    if item is None:
+        return f"{action.kind}: {name}, {action.reason or 'all milestones are finished'}"
+    mark = action.step.mode if action.step else f"{item.gate} gate"  # type: ignore[union-attr]
+    line = f"{action.kind}: {name} {item.label} ({mark}) {shorten(item.title, 200)}"
+    return f"{line}; {shorten(action.reason, 400)}" if action.reason else line
+
+
+def details(action: Action) -> list[str]:
+    """What the item asks for, a line each."""
+    item = action.item
+    if item is None or action.kind == "blocked":
+        return []
+    lines = [f"{key.capitalize()}: {item.text(key)}" for key in ("action", "artefacts")]
+    lines = [line for line in lines if not line.endswith(": ")]
+    if item.criteria:
+        lines += ["Criteria:", *(f"{n}. {text}" for n, text in enumerate(item.criteria, 1))]
+    return [" ".join(line.split()) for line in lines]
+
+
+def how(action: Action) -> str:
+    """The call that moves things on."""
+    if action.task is None or action.kind == "none":
+        return ""
+    if action.fix or action.item is None:
+        return action.fix or f"`aa-ma archive {action.task.name}`"
+    item = action.item.id
+    done = f"aa-ma done {item} --result TEXT --stage PATH..."
+    if action.kind == "run":
+        return f"`{done}`"
+    if action.kind == "ask":
+        return f'ask the user first; `aa-ma start {item} --answer "THEIR WORDS"`, work, `{done}`'
+    if action.kind == "approve":
+        return (
+            f"`aa-ma close {item}` runs the checks and prints what to show the user, "
+            f"who alone can type `/aa-ma-approve {item}`"
+        )
+    if action.milestone and action.milestone.gate == "SOFT" and session.attended():
+        return f'ask the user, then `aa-ma close {item} --answer "THEIR WORDS"`'
+    return f"`aa-ma close {item}`"
+
+
+def as_text(action: Action) -> str:
+    style = [f"Compression: {compression(action)}"] if action.kind in ("run", "ask") else []
+    then = [f"Then: {how(action)}"] if how(action) else []
+    return "\n".join([f"Next → {headline(action)}", *details(action), *style, *then])
+
+
+def as_json(action: Action) -> dict[str, object]:
+    return {
+        "action": action.kind,
+        "task": action.task and action.task.name,
+        "milestone": action.milestone and action.milestone.id,
+        "step": action.step and action.step.id,
+        "title": action.item and action.item.title,
+        "criteria": action.item.criteria if action.item else [],
+        "reason": action.reason,
+        "compression": compression(action),
+    }

@@ -1,0 +1,24 @@
+"""What a person is shown before they approve a milestone."""
+
+from aa_ma.execution import criteria, evidence, history
+from aa_ma.system.text import shorten
+from aa_ma.tasks.model import Milestone
+from aa_ma.tasks.task import Task
+
+
+def packet(task: Task, milestone: Milestone) -> str:
+    passes = evidence.standing(task, milestone)
+    checks = [
+        f"- {'pass' if passed else 'NO PASS on this code'}: {check.name} "
+        f"(`{shorten(check.command, 200)}`)"
+        for check, passed in zip(evidence.checks_of(task, milestone), passes, strict=True)
+    ]
+    steps = [f"- {s.id} {s.status}: {shorten(s.result or s.title, 160)}" for s in milestone.steps]
+    parts = {
+        "Criteria": list(map(str, criteria.assess(milestone, passes))),
+        "Checks": checks,
+        "Steps": steps,
+        "Changes": [history.diff_summary(task, milestone)],
+    }
+    blocks = ("\n".join([f"{title}:", *(lines or ["(none)"])]) for title, lines in parts.items())
+    return "\n".join([f"{task.name}, {milestone.heading}", *blocks])

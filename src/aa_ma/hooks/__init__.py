@@ -1,0 +1,1 @@
+"""Claude Code's hooks. `dispatch` lists the handlers: modules with `handle(event)`."""

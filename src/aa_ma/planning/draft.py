@@ -1,0 +1,117 @@
+"""Reads a draft: one Markdown plan, whose milestones are spelled as in a roadmap."""
+
+import re
+
+from aa_ma.system import validation
+from aa_ma.system.errors import AaMaError
+from aa_ma.tasks import checks_file, fields, roadmap, sections
+from aa_ma.tasks.checks import Checks
+from aa_ma.tasks.create import NewTask
+from aa_ma.tasks.markdown import Block, Outline
+from aa_ma.tasks.model import Item, Milestone, Problem, Roadmap, Step
+from aa_ma.tasks.sections import Section
+
+_PLACEHOLDER = re.compile(r"<[^<>]+>")
+# The template writes some of these itself; the rest are for the plan alone.
+_NOT_CARRIED = ("status", "gate", "mode", "result log", "risks", "rollback", "checks", "tests")
+
+
+class Draft:
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        self.outline: Outline = roadmap.outline_within_limit(text, file)
+        self.roadmap: Roadmap = roadmap.read_outline(self.outline, file)
+        milestones = sections.Splitter(self.outline).milestones
+        self._sections = {s.heading.line: s for m in milestones for s in (m, *m.steps)}
+
+    def problems(self) -> list[Problem]:
+        """What keeps it from being made a task."""
+        found = list(self.roadmap.problems)
+        for item in self.roadmap.items():
+            if not item.title or any(map(_PLACEHOLDER.fullmatch, [item.title, *item.criteria])):
+                message = f"{item.label} is not filled in; give it a real title and criteria"
+                found.append(Problem(self.file, item.line, message))
+        return sorted(found)
+
+    def section(self, *titles: str) -> list[Block]:
+        """The blocks under the H2 headings that start with one of these lower-case titles."""
+        found, inside = [], False
+        for block in self.outline.blocks:
+            if block.kind == "heading" and block.level <= 2:
+                inside = self.outline.title(block).lower().lstrip("0123456789. ").startswith(titles)
+            elif inside:
+                found.append(block)
+        return found
+
+    def _statements(self, *titles: str) -> list[str]:
+        blocks = (b for b in self.section(*titles) if b.kind in ("item", "paragraph"))
+        return [t for t in map(self.outline.text, blocks) if t and not _PLACEHOLDER.fullmatch(t)]
+
+    def checks(self) -> Checks:
+        found: Checks = {}
+        for item in self.roadmap.items():
+            for fence in filter(_holds_checks, self._blocks(item)):
+                read = checks_file.read_list(fence.content, self.file, fence.line)
+                found.setdefault(item.label, []).extend(read)
+                if any(n > len(item.criteria) for check in read for n in check.covers):
+                    cause = f"{self.file}:{fence.line}: `covers` names a criterion that is absent"
+                    raise AaMaError(cause, f"{item.label} has {len(item.criteria)}; count from 1")
+        return found
+
+    def _blocks(self, item: Item) -> list[Block]:
+        section: Section | None = self._sections.get(item.line)
+        return _with_descendants(section.blocks + section.later) if section else []
+
+    def to_task(self, name: str) -> NewTask:
+        if problems := self.problems():
+            raise AaMaError("\n".join(map(str, problems[:10])), "correct the draft, then repeat")
+        blocks, lines = self.outline.blocks, self.outline.raw
+        title = blocks[0] if blocks[0].kind == "heading" and blocks[0].level == 1 else None
+        first = self.roadmap.milestones[0].line
+        header, _ = fields.read(self.outline, [block for block in blocks if block.line < first])
+        values = {
+            "name": name,
+            "title": (self.outline.title(title) if title else "") or name,
+            "objective": next((f.value for f in header if f.key in ("objective", "goal")), ""),
+            "plan": "\n".join(lines[: title.line - 1] + lines[title.line :] if title else lines),
+            "milestones": [self.milestone_values(m) for m in self.roadmap.milestones],
+            "facts": self._statements("facts", "key facts", "reference"),
+            "decisions": self._statements("decisions", "key decisions"),
+            "checks": self.checks(),
+        }
+        return validation.validate(NewTask, values, self.file)
+
+    def milestone_values(self, milestone: Milestone) -> dict[str, object]:
+        steps = [self.step_values(step) for step in milestone.steps]
+        return self._values(milestone, "Goal") | {"gate": milestone.gate, "steps": steps}
+
+    def step_values(self, step: Step) -> dict[str, object]:
+        return self._values(step, "Action") | {"mode": step.mode, "result": step.result}
+
+    def _values(self, item: Item, prose_key: str) -> dict[str, object]:
+        carried: dict[str, str | list[str]] = {}
+        if item.depends or item.field("dependencies"):
+            labels = (label.replace("step", "task").capitalize() for label in item.depends)
+            carried["Dependencies"] = ", ".join(labels) or "None"
+        for field in item.fields:
+            if field.key not in (*_NOT_CARRIED, "dependencies", "acceptance criteria"):
+                carried[field.key.title()] = field.texts if field.items else field.value or []
+        if prose := self._prose(item):
+            carried.setdefault(prose_key, prose)
+        carried["Acceptance Criteria"] = item.criteria
+        return {"id": item.id, "title": item.title, "status": item.status, "fields": carried}
+
+    def _prose(self, item: Item) -> str:
+        section = self._sections.get(item.line)
+        taken = {field.line for field in item.fields}
+        paragraphs = (b for b in section.blocks if b.kind == "paragraph") if section else ()
+        return " ".join(self.outline.text(block) for block in paragraphs if block.line not in taken)
+
+
+def _with_descendants(blocks: list[Block]) -> list[Block]:
+    return [each for block in blocks for each in (block, *_with_descendants(block.children))]
+
+
+def _holds_checks(block: Block) -> bool:
+    """Only a marked fence: a plan can quote other YAML, and that must never be run."""
+    return block.kind == "fence" and bool({"checks", "tests"} & set(block.info.lower().split()))
