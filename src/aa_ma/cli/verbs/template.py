@@ -1,6 +1,7 @@
-"""Print a draft plan to fill in."""
+"""Print a draft plan to fill in, and make `.aa-ma/drafts/` to save it in."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from aa_ma.cli import output
 from aa_ma.system import templates
@@ -10,8 +11,12 @@ GROUP = "plan"
 
 
 def configure(parser: ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "--lite", action="store_true", help="for small work: a goal, a few steps and a done-when"
+    )
 
 
 def run(project: Project, args: Namespace) -> None:
-    output.say(templates.render("draft.md.j2").rstrip())
+    with suppress(OSError):  # a read-only project still gets its template
+        (project.make_local() / "drafts").mkdir(exist_ok=True)
+    output.say(templates.render("draft-lite.md.j2" if args.lite else "draft.md.j2").rstrip())
