@@ -29,6 +29,21 @@ def answer(parser: ArgumentParser) -> None:
     parser.add_argument("--answer", metavar="TEXT", type=words, help="what the user said")
 
 
+def token(parser: ArgumentParser) -> None:
+    parser.add_argument("--token", metavar="TOKEN", default="", help="of your claim on the step")
+
+
+def remote(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--remote",
+        metavar="NAME",
+        nargs="?",
+        const="origin",
+        default="",
+        help="on this git remote too (default: origin), for other machines",
+    )
+
+
 def text_or_file(parser: ArgumentParser) -> None:
     """Read `args.text or args.file`."""
     either = parser.add_mutually_exclusive_group(required=True)

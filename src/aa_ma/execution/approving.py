@@ -7,7 +7,7 @@ from aa_ma.planning import holds
 from aa_ma.system import clock, digests, git, redact
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import printable
-from aa_ma.tasks import approvals, find, signatures, spelling
+from aa_ma.tasks import approvals, find, spelling, ssh_signing
 from aa_ma.tasks.approvals import Subject
 from aa_ma.tasks.change import changing
 from aa_ma.tasks.task import Task
@@ -48,7 +48,7 @@ def answer(task: Task, asked: Question, how: str, rejection: str = "") -> str:
     fields = _fields(task, asked, how, rejection)
     fields["Seal"] = approvals.seal(task.name, entry_id, title, fields)
     if not rejection:  # before the lock: the key may want a passphrase or a touch
-        fields["Signature"] = signatures.sign(task.project, fields["Seal"])
+        fields["Signature"] = ssh_signing.sign(task.project, fields["Seal"])
     with changing(task, f"approve {subject.label}") as change:
         change.note(approvals.KIND, title, fields, entry_id)
         parts = {"Subject": subject.label, "By": _approver(task), "Reason": rejection}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aa_ma.execution import criteria, evidence, gate, staging, steps, upcoming
 from aa_ma.execution.criteria import Criterion
+from aa_ma.execution.evidence import Outcome
 from aa_ma.execution.steps import Recorded
 from aa_ma.system import redact, session
 from aa_ma.system.errors import AaMaError
@@ -69,6 +70,7 @@ def close(task: Task, typed: str, closing: Closing, *, commit: bool = True) -> R
         approval = _require_approval(change.task, milestone)
         assessed = criteria.assess(milestone, outcomes)
         _record(change, milestone, closing, assessed, approval)
+        _log_closed(change, milestone, assessed, outcomes, approval)
         subject = closing.subject or f"Close {task.name} milestone {milestone.id}"
         message = Message(subject, f"{MILESTONE_TRAILER}: {milestone.id}", paths)
         made = change.save(message if commit else None)
@@ -118,10 +120,25 @@ def _record(
         kind = "CRITERION VERIFIED" if criterion.checks else "CRITERION ASSERTED"
         parts = {"Milestone": milestone.id, "Number": criterion.number, "Text": criterion.text}
         change.log(kind, parts | {"Evidence": ", ".join(criterion.checks) or seen})
-    tally, attended = criteria.tally(assessed), "yes" if session.attended() else "no"
     fields = {"Outcome": closing.result, "Gate": _gate_note(closing, approval)}
-    fields |= {"Attended": attended, "Criteria verified": tally}
+    fields |= {"Attended": session.attended_word(), "Criteria verified": criteria.tally(assessed)}
     change.note("Milestone Complete", milestone.heading, {**fields, "Evidence": lines})
-    closed = {"Milestone": milestone.id, "Parent": steps.parent(change.task)}
-    closed |= {"Criteria": f"{tally} verified", "Gate": milestone.gate, "Attended": attended}
-    change.log(gates.CLOSED, closed | {"Approval": approval.id if approval else ""})
+
+
+def _log_closed(
+    change: Change,
+    milestone: Milestone,
+    assessed: list[Criterion],
+    outcomes: list[Outcome],
+    approval: Entry | None,
+) -> None:
+    parts = {
+        "Milestone": milestone.id,
+        "Parent": steps.parent(change.task),
+        "Criteria": f"{criteria.tally(assessed)} verified",
+        "Checks": evidence.check_ids(outcomes),
+        "Gate": milestone.gate,
+        "Attended": session.attended_word(),
+        "Approval": approval.id if approval else "",
+    }
+    change.log(gates.CLOSED, parts)

@@ -3,6 +3,7 @@
 from aa_ma.execution.upcoming import Action
 from aa_ma.system import session
 from aa_ma.system.text import shorten
+from aa_ma.tasks.model import Step
 
 _COMPRESSION = {"HITL": "lite", "AFK": "ultra"}
 
@@ -22,7 +23,8 @@ def headline(action: Action) -> str:
     name, item = action.task.name, action.item
     if item is None:
         return f"{action.kind}: {name}, {action.reason or 'all milestones are finished'}"
-    mark = action.step.mode if action.step else f"{item.gate} gate"  # type: ignore[union-attr]
+    mark = item.mode if isinstance(item, Step) else f"{item.gate} gate"
+    mark += f", claimed with --token {action.token}" if action.token else ""
     line = f"{action.kind}: {name} {item.label} ({mark}) {shorten(item.title, 200)}"
     return f"{line}; {shorten(action.reason, 400)}" if action.reason else line
 
@@ -46,11 +48,12 @@ def how(action: Action) -> str:
     if action.fix or action.item is None:
         return action.fix or f"`aa-ma archive {action.task.name}`"
     item = action.item.id
-    done = f"aa-ma done {item} --result TEXT --stage PATH..."
+    token = f" --token {action.token}" if action.token else ""
+    done = f"aa-ma done {item}{token} --result TEXT --stage PATH..."
     if action.kind == "run":
         return f"`{done}`"
     if action.kind == "ask":
-        return f'ask the user first; `aa-ma start {item} --answer "THEIR WORDS"`, work, `{done}`'
+        return f'ask the user first; `aa-ma start {item}{token} --answer "THEIR WORDS"`, work, `{done}`'
     if action.kind == "approve":
         return (
             f"`aa-ma close {item}` runs the checks and prints what to show the user, "

@@ -59,6 +59,11 @@ def check_id(check: Check) -> str:
     return digests.of_values(check)[:8]
 
 
+def check_ids(outcomes: list[Outcome]) -> str:
+    """For the provenance line of what they let through."""
+    return ", ".join(check_id(outcome.check) for outcome in outcomes)
+
+
 def standing(task: Task, item: Item) -> list[Outcome | None]:
     """For each check, its pass on the tree as it is now, if there is one. Runs nothing."""
     checks = checks_of(task, item)

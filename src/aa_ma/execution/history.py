@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from aa_ma.system import commits, git, tree
-from aa_ma.tasks.change import signature
 from aa_ma.tasks.model import Milestone
+from aa_ma.tasks.signature import signature
 from aa_ma.tasks.task import Task
 
 _TRAILER = re.compile(r"(?m)^AA-MA-(Step|Milestone|Rollback): (\S+)$")
@@ -53,9 +53,8 @@ def diff_summary(task: Task, milestone: Milestone) -> str:
     if task.project.git_dir is None:
         return "(not a git repository)"
     base = _base(task, milestone) or git.run(root, "mktree").decode().strip()
-    code = (".", *(f":(exclude){folder}" for folder in tree.BOOKKEEPING))
-    summary = git.output(root, "diff", "--stat=100,70,25", "--relative", base, "--", *code)
-    loose = git.output(root, "status", "--short", "--", *code).splitlines()
+    summary = git.output(root, "diff", "--stat=100,70,25", "--relative", base, "--", *tree.CODE)
+    loose = git.output(root, "status", "--short", "--", *tree.CODE).splitlines()
     more = f", and {len(loose) - 10} more" if len(loose) > 10 else ""
     note = f"\nNot committed: {', '.join(map(str.strip, loose[:10]))}{more}" if loose else ""
     return (summary or "(no change to tracked code)") + note

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aa_ma.execution import evidence, staging, upcoming
+from aa_ma.execution import claiming, claims, evidence, staging, upcoming
 from aa_ma.execution.evidence import Outcome
 from aa_ma.system import git, redact, session
 from aa_ma.system.errors import AaMaError
@@ -24,6 +24,7 @@ class Work(NamedTuple):
     stage: Sequence[str] = ()
     answer: str = ""
     subject: str = ""  # of the commit
+    token: str = ""  # of the claim on it
 
 
 class Recorded(NamedTuple):
@@ -66,16 +67,16 @@ def set_status(change: Change, step: Step, status: str) -> None:
 
 def _log_answer(change: Change, step: Step, answer: str) -> None:
     if answer and answer != upcoming.answer_given(change.task, step):
-        attended = "yes" if session.attended() else "no"
-        fields = {"Answer": answer, "Attended": attended}
+        fields = {"Answer": answer, "Attended": session.attended_word()}
         change.note("HITL Answer", f"Step {step.id}: {step.title}", fields)
 
 
-def start(task: Task, typed: str, answer: str = "") -> Recorded:
+def start(task: Task, typed: str, answer: str = "", token: str = "") -> Recorded:
     with changing(task, f"start {typed}") as change:
         step = find.step(change.task, typed)
         _require_unfinished(step)
         upcoming.require_turn(change.task, step)
+        claims.require_free(change.task, step, token)
         is_new_answer = answer not in ("", upcoming.answer_given(change.task, step))
         if step.status != model.ACTIVE or is_new_answer:
             set_status(change, step, model.ACTIVE)
@@ -86,15 +87,14 @@ def start(task: Task, typed: str, answer: str = "") -> Recorded:
 
 
 def _is_repeat(step: Step, work: Work) -> bool:
-    result = escape.plain(escape.inline(redact.mask(work.result)))
-    return step.status == model.COMPLETE and step.result.split()[-len(result.split()) :] == (
-        result.split()
-    )
+    words = escape.plain(escape.inline(redact.mask(work.result))).split()
+    return step.status == model.COMPLETE and step.result.split()[-len(words) :] == words
 
 
 def _require_doable(task: Task, step: Step, work: Work) -> None:
     _require_unfinished(step)
     upcoming.require_turn(task, step)
+    claims.require_free(task, step, work.token)
     _require_answer(task, step, work.answer)
 
 
@@ -113,14 +113,15 @@ def done(task: Task, typed: str, work: Work, *, commit: bool = True) -> Recorded
         _require_doable(change.task, step, work)
         evidence.require_same_checks(change.task, step, outcomes)
         evidence.record(change, step, outcomes)
-        _record_work(change, step, work)
+        _record_work(change, step, work, evidence.check_ids(outcomes))
         subject = work.subject or f"{step.title} ({task.name} {step.id})"
         message = Message(subject, f"{STEP_TRAILER}: {step.id}", paths)
         made = change.save(message if commit else None)
+    claiming.settle(task, step.id, finished=True)
     return Recorded(f"Step {step.id} is COMPLETE.", made, outcomes)
 
 
-def _record_work(change: Change, step: Step, work: Work) -> None:
+def _record_work(change: Change, step: Step, work: Work, checks: str) -> None:
     set_status(change, step, model.COMPLETE)
     change.roadmap.add_result(step, redact.mask(work.result))
     _log_answer(change, step, work.answer)
@@ -128,7 +129,7 @@ def _record_work(change: Change, step: Step, work: Work) -> None:
         change.add_fact(fact)
     for decision in work.decisions:
         change.add_decision(decision, {"Step": step.id})
-    change.log("STEP COMPLETE", {"Step": step.id, "Parent": parent(change.task)})
+    change.log("STEP COMPLETE", {"Step": step.id, "Parent": parent(change.task), "Checks": checks})
 
 
 def block(task: Task, typed: str, reason: str, *, commit: bool = True) -> Recorded:
@@ -160,4 +161,5 @@ def skip(task: Task, typed: str, reason: str, answer: str = "", *, commit: bool 
         change.note("Scope Change", f"Skipped step {step.id}: {step.title}", {"Reason": reason})
         change.log("STEP SKIPPED", {"Step": step.id, "Reason": reason})
         made = change.save(Message(f"Skip {task.name} {step.id}") if commit else None)
+    claiming.settle(task, step.id, finished=True)
     return Recorded(f"Step {step.id} is SKIPPED.", made)

@@ -1,9 +1,9 @@
 """The next action of a task."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from aa_ma.execution import gate
+from aa_ma.execution import claims, gate
 from aa_ma.execution.schedule import Schedule
 from aa_ma.planning import holds
 from aa_ma.system.errors import AaMaError
@@ -19,6 +19,7 @@ class Action(NamedTuple):
     step: Step | None = None
     reason: str = ""
     fix: str = ""
+    token: str = ""  # of the caller's claim on the step
 
     @property
     def item(self) -> Item | None:
@@ -37,20 +38,32 @@ def answer_given(task: Task, step: Step) -> str:
     return starts[-1].get("Answer") if starts else ""
 
 
-def next_action(task: Task, taken: Container[str] = ()) -> Action:
-    """`taken` holds the ids of steps that others have claimed."""
+def ready_steps(task: Task) -> list[Step]:
+    """Every step that waits for nothing, claimed or not."""
+    plan = schedule(task)
+    steps = (step for milestone in plan.workable() for step in plan.ready(milestone))
+    return [step for step in steps if not holds.hold(task, step)]
+
+
+def next_action(task: Task, token: str = "", *, session_id: str = "") -> Action:
+    """Claimed steps are passed over, except that the one held by this token or session is next."""
     if task.state != "active":
         return Action("none", task, reason=f"the task is {task.state}")
     try:
-        return _next_action(task, taken)
+        return _next_action(task, token, session_id)
     except AaMaError as error:
         return Action("blocked", task, reason=error.cause, fix=error.fix)
 
 
-def _next_action(task: Task, taken: Container[str]) -> Action:
-    plan = schedule(task)
+def _next_action(task: Task, token: str, session_id: str) -> Action:
+    plan, taken = schedule(task), claims.by_step(task)
     if not plan.open:
         return Action("archive", task)
+    own = {s for s, c in taken.items() if c.token == token or c.session == (session_id or None)}
+    for milestone in plan.workable() if own else ():
+        for mine in plan.ready(milestone):
+            if mine.id in own and not taken[mine.id].finished:
+                return _action_for(task, milestone, mine)._replace(token=taken[mine.id].token)
     for milestone in plan.workable():
         step = next((step for step in plan.ready(milestone) if step.id not in taken), None)
         if step or not milestone.open_steps:
@@ -80,7 +93,7 @@ def blocker(item: Item) -> str:
     return item.text("blocker") or item.text("blocked by") or status or "no reason recorded"
 
 
-def _blocked(task: Task, plan: Schedule, taken: Container[str]) -> Action:
+def _blocked(task: Task, plan: Schedule, taken: Mapping[str, claims.Claim]) -> Action:
     for milestone in plan.open:
         for step in (None, *milestone.open_steps):
             item = step or milestone
@@ -90,9 +103,9 @@ def _blocked(task: Task, plan: Schedule, taken: Container[str]) -> Action:
                 fix = f"once that is cleared, `aa-ma {verb}`"
                 return Action("blocked", task, milestone, step, blocker(item), fix)
     milestone = plan.open[0]
-    if held := [s.id for m in plan.open for s in m.open_steps if s.id in taken]:
-        reason = f"others hold the steps that are ready ({', '.join(held[:10])})"
-        return Action("blocked", task, milestone, None, reason, "wait for them")
+    if held := [taken[s.id] for m in plan.open for s in m.open_steps if s.id in taken]:
+        reason = "; ".join(f"step {claim.step} is {claim}" for claim in held[:5])
+        return Action("blocked", task, milestone, None, reason, "wait, and merge their branches")
     step = next(iter(milestone.open_steps), None)
     reason = f"it waits for {', '.join(plan.waits_for(step or milestone))}"
     return Action("blocked", task, milestone, step, reason, "see `aa-ma status`")

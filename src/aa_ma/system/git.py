@@ -7,11 +7,13 @@ from pathlib import Path
 from aa_ma.system.errors import AaMaError
 
 
-def run(root: Path, *args: str, stdin: bytes = b"") -> bytes:
+def run(root: Path, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
     """What git prints. It takes no optional lock, so it never gets in the user's way."""
     command = ["git", "--no-optional-locks", *args]
     try:
-        done = subprocess.run(command, cwd=root, input=stdin, capture_output=True, check=False)
+        done = subprocess.run(
+            command, cwd=root, input=stdin, capture_output=True, env=env and {**os.environ, **env}
+        )
     except FileNotFoundError:
         raise AaMaError("git is not installed", "install git and put it on PATH") from None
     if done.returncode:
@@ -28,9 +30,9 @@ def output(root: Path, *args: str) -> str:
         return ""
 
 
-def records(root: Path, *args: str) -> list[str]:
+def records(root: Path, *args: str, env: dict[str, str] | None = None) -> list[str]:
     """The NUL-separated output of a command that was given `-z`."""
-    return [os.fsdecode(record) for record in run(root, *args).split(b"\0") if record]
+    return [os.fsdecode(record) for record in run(root, *args, env=env).split(b"\0") if record]
 
 
 def head(root: Path) -> str:

@@ -27,3 +27,7 @@ def attended() -> bool:
     if in_claude_code() or "CLAUDE_CODE_SESSION_ATTENDED" in os.environ:
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
     return at_terminal()
+
+
+def attended_word() -> str:
+    return "yes" if attended() else "no"

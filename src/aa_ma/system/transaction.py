@@ -1,7 +1,7 @@
 """Changes to several files, and their commit, that happen whole or not at all."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +50,8 @@ class Transaction:
         self.label = label
         self._writes: dict[Path, bytes | None] = {}
         self._moves: list[tuple[Path, Path]] = []
+        self._delegated: list[Path] = []
+        self._actions: list[Callable[[], object]] = []
 
     def write(self, path: Path, data: bytes) -> None:
         if len(data) > files.MAX_BYTES:
@@ -63,6 +65,11 @@ class Transaction:
     def remove(self, path: Path) -> None:
         self._writes[self.project.inside(path)] = None
 
+    def delegate(self, paths: Sequence[Path], action: Callable[[], object]) -> None:
+        """Have `action` change these files. It must replace them, as git does, not rewrite them."""
+        self._delegated += map(self.project.inside, paths)
+        self._actions.append(action)
+
     def move(self, source: Path, target: Path) -> None:
         self._moves.append((self.project.inside(source), self.project.inside(target)))
 
@@ -70,11 +77,12 @@ class Transaction:
         """The new commit's hash, or "" if none was made. Call it inside `locked`."""
         from aa_ma.system.undo import Undo
 
-        for path in (*self._writes, *(end for move in self._moves for end in move)):
+        touched = dict.fromkeys(self._delegated) | self._writes
+        for path in (*touched, *(end for move in self._moves for end in move)):
             self._require_writable(path)
         undo = Undo(self.project)
         try:
-            undo.begin(self.label, self._writes, self._moves, commit.paths if commit else None)
+            undo.begin(self.label, touched, self._moves, commit.paths if commit else None)
             self._change_files()
             undo.mark_written()
             made = self._commit(commit) if commit else ""
@@ -93,6 +101,8 @@ class Transaction:
                 raise AaMaError(f"{name} is read-only", f"run `chmod u+w {name}`, then repeat")
 
     def _change_files(self) -> None:
+        for action in self._actions:
+            action()
         for path, data in self._writes.items():
             if data is None:
                 path.unlink(missing_ok=True)

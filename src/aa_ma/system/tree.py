@@ -8,6 +8,7 @@ from aa_ma.system import digests, git
 from aa_ma.system.project import DEV, LOCAL, Project
 
 BOOKKEEPING = (f"{DEV}/active/", f"{DEV}/completed/", f"{DEV}/memory/", f"{LOCAL}/")
+CODE = (".", *(f":(exclude){folder}" for folder in BOOKKEEPING))  # as git pathspecs
 _LINK, _SUBMODULE = "120000", "160000"
 # With no git to say what is tracked, these are taken to be tools' output.
 _NOT_CODE = {"__pycache__", "node_modules", ".venv", ".pytest_cache", ".mypy_cache", ".ruff_cache"}

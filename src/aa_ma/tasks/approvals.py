@@ -90,7 +90,11 @@ def judge(task: Task, subject: Subject) -> Entry | str:
     if reasons := open_rejections(task, subject):
         return f"it was rejected: {reasons[-1] or 'no reason given'}"
     candidates = [e for e in sealed_approvals(task, subject.label) if rejected <= _overrides(e)]
-    verdicts = [_fault(task, entry, subject) or entry for entry in candidates]
+    spent = {event.get("Approval") for event in task.events("MILESTONE COMPLETE")}
+    verdicts = [
+        "it was reopened since its approval" if e.id in spent else _fault(task, e, subject) or e
+        for e in candidates
+    ]
     if verdicts:
         return next((v for v in reversed(verdicts) if isinstance(v, Entry)), verdicts[-1])
     if unsealed := [entry for entry in entries(task) if _is_about(entry, subject)]:
@@ -100,11 +104,11 @@ def judge(task: Task, subject: Subject) -> Entry | str:
 
 
 def _fault(task: Task, entry: Entry, subject: Subject) -> str:
-    from aa_ma.tasks import signatures
+    from aa_ma.tasks import ssh_signing
 
     if entry.fields.get("terms") != subject.terms:
         what = "its criteria or checks" if subject.code else "it"
         return f"the approval is stale: {what} changed since"
     if entry.fields.get("code", "") != subject.code:
         return "the approval is stale: tracked code changed since"
-    return signatures.fault(task.project, entry)
+    return ssh_signing.fault(task.project, entry)

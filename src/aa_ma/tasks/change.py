@@ -1,6 +1,6 @@
 """The only way a task's files change: under the lock, together, with their commit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,12 @@ from typing import NamedTuple
 from aa_ma.system import digests, redact, session, text, transaction
 from aa_ma.system.config import Section
 from aa_ma.system.errors import AaMaError
-from aa_ma.system.project import DEV, Project
+from aa_ma.system.project import Project
 from aa_ma.system.text import Document
 from aa_ma.system.transaction import Commit, Transaction
 from aa_ma.tasks import context_log, decisions, escape, find, gates, provenance, reference
 from aa_ma.tasks.roadmap_edit import RoadmapEditor
+from aa_ma.tasks.signature import signature
 from aa_ma.tasks.task import FILES, Task
 
 ATTRIBUTES = [f"*{FILES[kind]} merge=union" for kind in ("provenance", "context-log", "reference")]
@@ -30,10 +31,6 @@ class Message(NamedTuple):
     subject: str
     trailer: str = ""  # "AA-MA-Step: 1.1"
     stage: Sequence[str] | None = None  # with these paths goes what is staged; None: neither
-
-
-def signature(name: str) -> str:
-    return f"[AA-MA Plan] {name} {DEV}/active/{name}"
 
 
 def commits_wanted(project: Project) -> bool:
@@ -141,6 +138,11 @@ class Change:
         """Replace a whole file, which is committed with the task's."""
         self.files.write(path, content.encode())
         self._extra.append(path)
+
+    def delegate(self, paths: Sequence[Path], action: Callable[[], object]) -> None:
+        """See `Transaction.delegate`. The paths are committed with the task's files."""
+        self.files.delegate(paths, action)
+        self._extra += paths
 
     def move_to(self, folder: Path) -> None:
         self._moved_to = folder

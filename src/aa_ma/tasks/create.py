@@ -1,12 +1,11 @@
 """Makes a task's files. It imports pydantic and jinja2: keep it off the hot paths."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from aa_ma.system import clock, digests, git, redact, session, templates, transaction
-from aa_ma.system.config import Section
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
@@ -25,18 +24,12 @@ from aa_ma.tasks import (
 )
 from aa_ma.tasks.checks import Checks
 from aa_ma.tasks.model import Roadmap
+from aa_ma.tasks.owner import user_name
 from aa_ma.tasks.task import FILES, Task
 
 Status = Literal["PENDING", "ACTIVE", "BLOCKED", "COMPLETE", "SKIPPED", "DEFERRED"]
 _NAME = re.compile(r"[^\W_](?:[\w.-]{0,78}\w)?")
 _WINDOWS_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
-
-
-class TeamSettings(NamedTuple):
-    owner: str = ""  # your name on the tasks that you make; default: git's user.name
-
-
-TEAM = Section("team", TeamSettings, personal=("owner",))
 
 
 class _NewItem(BaseModel):
@@ -69,10 +62,6 @@ class NewTask(BaseModel):
     checks: Checks = {}
     entries: list[tuple[str, str, dict[str, str | list[str]]]] = []  # kind, title, fields
     origin: dict[str, str] = {}  # more parts for TASK INITIALIZED
-
-
-def user_name(project: Project) -> str:
-    return TEAM.load(project).owner or git.identity(project.root)
 
 
 def require_free_name(project: Project, name: str) -> None:

@@ -59,10 +59,10 @@ def record(roadmap: Roadmap, known: Ledger) -> dict[str, str] | None:
     new = [m for m in roadmap.milestones if m.gate == "HARD" and m.id not in known.hard]
     if known.recorded and not new:
         return None
-    finished = [m.id for m in new if m.status in model.SETTLED and not known.recorded]
+    finished = [m.id for m in roadmap.milestones if m.status in model.SETTLED]
     return {
         "Hard": ", ".join(m.id for m in new),
-        "Finished": ", ".join(finished),
+        "Finished": "" if known.recorded else ", ".join(finished),
         "Order": ", ".join(m.id for m in roadmap.milestones) if new else "",
     }
 

@@ -21,7 +21,7 @@ FILES = {
     "verification": "verification.md",
 }
 FIVE = tuple(FILES)[:5]
-_STATES = {"TASK PAUSED": "paused", "TASK RESUMED": "active", "TASK ABANDONED": "abandoned"}
+STATES = {"TASK PAUSED": "paused", "TASK RESUMED": "active", "TASK ABANDONED": "abandoned"}
 
 
 class Task:
@@ -127,8 +127,8 @@ class Task:
     def state(self) -> str:
         """active, paused, abandoned or completed."""
         try:
-            changes = self.events(*_STATES)
+            changes = self.events(*STATES)
         except AaMaError:  # `roadmap` reports it
             changes = []
-        state = _STATES[changes[-1].kind] if changes else "active"
+        state = STATES[changes[-1].kind] if changes else "active"
         return "completed" if self.archived and state != "abandoned" else state

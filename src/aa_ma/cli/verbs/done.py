@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
         )
     options.answer(parser)
     options.commit_contents(parser)
+    options.token(parser)
     options.task(parser)
 
 
@@ -35,5 +36,6 @@ def run(project: Project, args: Namespace) -> None:
         stage=args.stage or (),
         answer=args.answer or "",
         subject=args.message or "",
+        token=args.token,
     )
     progress.say(task, steps.done(task, args.step, work, commit=not args.no_commit))

@@ -12,6 +12,7 @@ GROUP = "work"
 
 
 def configure(parser: ArgumentParser) -> None:
+    options.token(parser)
     options.task(parser)
     options.json(parser)
 
@@ -29,4 +30,4 @@ def _action(project: Project, args: Namespace) -> upcoming.Action:
         return upcoming.Action("none", None)
     task = find.select(project, args.task)
     find.bind(task, session.session_id())
-    return upcoming.next_action(task)
+    return upcoming.next_action(task, args.token)

@@ -13,8 +13,10 @@ GROUP = "work"
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("step", metavar="STEP")
     options.answer(parser)
+    options.token(parser)
     options.task(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
-    output.say(str(steps.start(find.select(project, args.task), args.step, args.answer or "")))
+    task = find.select(project, args.task)
+    output.say(str(steps.start(task, args.step, args.answer or "", args.token)))

@@ -69,13 +69,20 @@ def signer(entry: Entry, allowed_signers: Path) -> str:
     return ""
 
 
+def required_signers(project: Project) -> Path | None:
+    """The allowed-signers file, if the project requires signatures."""
+    settings = GATES.load(project)
+    path = project.root / settings.allowed_signers
+    return project.inside(path) if settings.require_signature else None
+
+
 def fault(project: Project, entry: Entry) -> str:
     """Why the entry falls short of the project's signing rule; "" if it does not."""
-    settings = GATES.load(project)
-    if not settings.require_signature:
+    signers = required_signers(project)
+    if signers is None:
         return ""
     if not entry.fields.get("signature"):
         return "the approval is not signed, and this project requires that"
-    if not signer(entry, project.inside(project.root / settings.allowed_signers)):
-        return f"the approval is not signed by a key in {settings.allowed_signers}"
+    if not signer(entry, signers):
+        return f"the approval is not signed by a key in {project.relative(signers)}"
     return ""

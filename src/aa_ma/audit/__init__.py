@@ -1,0 +1,1 @@
+"""Checks after the fact, for CI: approvals, evidence, commit signatures, logs."""
