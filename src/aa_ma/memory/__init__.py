@@ -1,0 +1,1 @@
+"""Knowledge that outlives a task: capture, journal, consolidate, notes, disclose. See `api`."""

@@ -1,0 +1,71 @@
+"""What memory adds to the brief that starts a session."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from aa_ma.memory import journal, places, store
+from aa_ma.memory.note import Note
+from aa_ma.system import text
+from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
+
+_MAX_ITEMS = 60
+
+
+def items(project: Project) -> list[str]:
+    """Best first: hot notes, the journal's backlog, then the titles of warm notes."""
+    live = store.load(project).live
+    waiting = _waiting(project)
+    if not live:
+        return waiting
+    from aa_ma.memory import bullets, tiers
+
+    loaded = _loaded(project)
+    hot: list[str] = []
+    warm: list[str] = []
+    for note in tiers.rank(live, tiers.uses(project)):
+        if note.tier == "cold" or len(hot) + len(warm) == _MAX_ITEMS:
+            break
+        if note.scope in ("module", "agent"):
+            if note.shared and note.id not in _own_file(project, note):
+                warm.append(f"For {bullets.safe(note.owner, 80)}: {bullets.line(note)}")
+        elif bullets.inline(note) not in loaded and bullets.listed(note) not in loaded:
+            (hot if note.tier == "hot" else warm).append(bullets.line(note))
+    return [*hot, *waiting, *warm]
+
+
+def _waiting(project: Project) -> list[str]:
+    paths = journal.waiting_files(project)
+    # Sessions are captured everywhere, but a project that does not use aa-ma is left in peace.
+    if any(map(journal.is_deliberate, paths)) or (paths and places.in_use(project)):
+        return [f"Journal entries waiting: {len(paths)}. Offer /aa-ma-consolidate at a pause."]
+    return []
+
+
+def _read(project: Project | None, path: Path) -> str:
+    with suppress(OSError, AaMaError, ValueError):
+        return text.read_text(project.inside(path) if project else path)
+    return ""
+
+
+def _own_file(project: Project, note: Note) -> str:
+    name = (
+        f"{note.owner}/CLAUDE.md" if note.scope == "module" else f".claude/agents/{note.owner}.md"
+    )
+    return _read(project, project.root / name)
+
+
+def _with_imports(project: Project | None, path: Path, depth: int = 2) -> str:
+    own = _read(project, path)
+    names = re.findall(r"(?<!\S)@(\S+\.md)\b", own)[:20] if depth else []
+    paths = (path.parent / (Path.home() / n[2:] if n.startswith("~/") else n) for n in names)
+    return "\n".join([own, *(_with_imports(project, found, depth - 1) for found in paths)])
+
+
+def _loaded(project: Project) -> str:
+    """The instructions that Claude Code reads itself: AGENTS.md only if there is no CLAUDE.md."""
+    names = [name for name in ("CLAUDE.md", ".claude/CLAUDE.md") if (project.root / name).exists()]
+    paths = [project.root / name for name in (*(names or ["AGENTS.md"]), "CLAUDE.local.md")]
+    own = _with_imports(None, places.claude_folder() / "CLAUDE.md")
+    return "\n".join([own, *(_with_imports(project, path) for path in paths)])
