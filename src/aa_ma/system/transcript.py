@@ -83,6 +83,12 @@ def texts(content: object) -> list[str]:
     return [text.strip() for text in ([content] if isinstance(content, str) else found) if text]
 
 
+def last_prompt(entries: Iterable[Entry]) -> str:
+    """The start of the user's last prompt, which the host repeats during a long turn."""
+    prompts = [_string(entry, "lastPrompt") for entry in entries]
+    return next(filter(None, reversed(prompts)), "")
+
+
 def files_touched(found: Iterable[Turn], *, with_read: bool = False) -> list[str]:
     """Each path once, the latest first."""
     paths = [path for turn in found for path in (turn.read if with_read else []) + turn.edited]

@@ -1,0 +1,1 @@
+"""Carrying on after compaction, /clear or a crash: the brief, checkpoints and the handoff."""

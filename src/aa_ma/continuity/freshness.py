@@ -1,0 +1,71 @@
+"""Whether a task's record may have fallen behind: by its age, and by commits since."""
+
+import os
+import time
+from typing import NamedTuple
+
+from aa_ma.system import clock, git
+from aa_ma.tasks import gates, provenance
+from aa_ma.tasks.task import Task
+
+STALE_SECONDS = 48 * 3600
+_COMMITS_SEARCHED = 50
+_LOG_TAIL = 8000
+_NOT_WORK = ("CHECKPOINT", "CONTEXT COMPACTED", gates.RECORDED)
+
+
+class _Commit(NamedTuple):
+    time: int
+    syncs: bool  # it changed the task's roadmap or provenance
+
+
+def ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{int(seconds // length)} {unit} ago"
+    return "moments ago"
+
+
+def _last_time(events: list[provenance.Event]) -> float:
+    times = (clock.parse_time(event.time) for event in events)
+    return max((moment.timestamp() for moment in times if moment), default=0)
+
+
+def _recent_commits(task: Task) -> list[_Commit]:
+    """The latest first. With --sparse git lists them all, but compares only our two files."""
+    if task.project.git_dir is None:
+        return []
+    log = git.output(
+        task.project.root,
+        *("log", f"-{_COMMITS_SEARCHED}", "--first-parent", "-m", "--root", "--sparse"),
+        *("--full-history", "--name-only", "--no-show-signature", "--format=%x00%ct", "--"),
+        *(git.literal(task.file(kind)) for kind in ("tasks", "provenance")),
+    )
+    records = (record.split() for record in log.split("\0")[1:])
+    return [_Commit(int(words[0]), len(words) > 1) for words in records]
+
+
+def _landed(commits: list[_Commit], logged: float) -> int:
+    """How many commits are newer than the last sync, which need not have been committed."""
+    count = next((n for n, commit in enumerate(commits) if commit.syncs), len(commits))
+    if count < len(commits) and commits[count].time >= logged:
+        return count
+    return sum(commit.time > logged for commit in commits[:count])
+
+
+def warnings(task: Task) -> list[str]:
+    events = provenance.read(task.text("provenance")[-_LOG_TAIL:])
+    work = [event for event in events if not event.kind.upper().startswith(_NOT_WORK)]
+    commits = _recent_commits(task)
+    committed = next((commit.time for commit in commits if commit.syncs), 0)
+    last = _last_time(work) or committed or os.path.getmtime(task.folder)
+    synced = _last_time([event for event in work if event.kind.endswith("COMPLETE")])
+    lines = []
+    if time.time() - last > STALE_SECONDS:
+        lines.append(f"Stale: this state is over 48 hours old (last recorded {ago(last)}).")
+    if count := _landed(commits, synced if committed else last):
+        amount = "1 commit has" if count == 1 else f"{count} commits have"
+        least = "at least " if count == _COMMITS_SEARCHED else ""
+        lines.append(f"Behind: {least}{amount} landed since the last sync (`git log -{count}`).")
+    return lines

@@ -1,0 +1,1 @@
+"""Self-diagnosis: each check gives findings, and each finding its fix."""
