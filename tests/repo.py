@@ -71,6 +71,7 @@ class Repo:
     def __init__(self, root):
         self.root = Path(root)
         self.env = {}  # added to the environment of every call
+        self.prefix = []  # a wrapper command for every call of aa-ma
 
     @classmethod
     def create(cls, root):
@@ -102,7 +103,7 @@ class Repo:
 
     def run(self, *args, **options):
         """Any exit code, but never a traceback or an internal error."""
-        done = self._run([*AA_MA, *args], **options)
+        done = self._run([*self.prefix, *AA_MA, *args], **options)
         assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
         return done
 

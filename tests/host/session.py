@@ -94,6 +94,9 @@ class Session:
         """Add `script` to what the model will say, type `prompt`, and wait for the turn to end."""
         self.api.script.extend(script)
         self._write({"type": "user", "message": {"role": "user", "content": prompt}})
+        self.wait_for_turn()
+
+    def wait_for_turn(self) -> None:
         for event in self._read():
             if event["type"] == "result":
                 return

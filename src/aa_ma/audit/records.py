@@ -28,15 +28,17 @@ def _place(task: Task, entry: Entry) -> str:
 
 
 def _approvals(task: Task, signers: Path | None, exempt: Container[str]) -> Iterator[Finding]:
+    used = {event.get("Approval") for event in task.events(gates.CLOSED, gates.RELEASED)}
     for entry in approvals.entries(task):
         if not entry.id and "seal" not in entry.fields:
             continue  # written by hand or before aa-ma: it opens no gate
         if not approvals.is_sealed(task, entry):
             yield Finding(_place(task, entry), "the seal does not match: changed, or copied here")
-        elif signers and entry.fields["decision"] == approvals.APPROVED:
-            is_signed = entry.id in exempt or ssh_signing.signer(entry, signers)
-            if not is_signed:
-                yield Finding(_place(task, entry), "not signed by an allowed signer")
+        elif signers and entry.id not in exempt and entry.fields["decision"] == approvals.APPROVED:
+            # An unsigned one that opened nothing did no harm, and cannot be taken out of the log.
+            if not ssh_signing.signer(entry, signers):
+                message = "not signed by an allowed signer"
+                yield Finding(_place(task, entry), message, entry.id in used)
 
 
 def _evidence(task: Task) -> Iterator[Finding]:

@@ -21,8 +21,9 @@ class Question(NamedTuple):
 
 def question(task: Task, typed: str, *, rejecting: bool) -> Question:
     upcoming.require_open(task)
-    is_milestone = task.require_sound().milestone(spelling.plain_id(typed))
-    if not is_milestone and (other := holds.subject(task, typed)):
+    named = task.require_sound().milestone(spelling.plain_id(typed))
+    at_its_gate = named and named.gate == "HARD" and not named.open_steps
+    if not at_its_gate and (other := holds.subject(task, typed)):
         return Question(other, f"{task.name}, {other.title}", {})
     milestone = find.milestone(task, typed)
     if milestone.finished:

@@ -68,6 +68,8 @@ def close(task: Task, typed: str, closing: Closing, *, commit: bool = True) -> R
         _require_closable(change.task, milestone, closing)
         evidence.require_same_checks(change.task, milestone, outcomes)
         approval = _require_approval(change.task, milestone)
+        if approval:
+            staging.require_nothing_new(task.project, paths)
         assessed = criteria.assess(milestone, outcomes)
         _record(change, milestone, closing, assessed, approval)
         _log_closed(change, milestone, assessed, outcomes, approval)

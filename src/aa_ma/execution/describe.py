@@ -53,7 +53,8 @@ def how(action: Action) -> str:
     if action.kind == "run":
         return f"`{done}`"
     if action.kind == "ask":
-        return f'ask the user first; `aa-ma start {item}{token} --answer "THEIR WORDS"`, work, `{done}`'
+        start = f'aa-ma start {item}{token} --answer "THEIR WORDS"'
+        return f"ask the user first; `{start}`, work, `{done}`"
     if action.kind == "approve":
         return (
             f"`aa-ma close {item}` runs the checks and prints what to show the user, "

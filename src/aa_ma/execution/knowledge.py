@@ -12,7 +12,7 @@ def _fact_meant(task: Task, wanted: str) -> Fact:
     facts = task.reference.facts
     matches = [fact for fact in facts if wanted in (fact.id, fact.text)]
     matches = matches or [f for f in facts if wanted.lower() in f.text.lower() and not f.superseded]
-    if len(matches) == 1:
+    if len({fact.id for fact in matches}) == 1:
         return matches[0]
     listed = "".join(f"\n{fact.id} {shorten(fact.text, 100)}" for fact in matches[:8])
     cause = f"{len(matches)} facts in {task.file('reference')} match {wanted!r}{listed}"

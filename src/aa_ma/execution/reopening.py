@@ -21,6 +21,9 @@ def reopen(task: Task, typed: str, reason: str, *, commit: bool = True) -> Recor
             change.log("STEP REOPENED", {"Step": item.id, "Reason": reason})
         else:
             change.roadmap.set_status(item, model.ACTIVE)
+            for step in item.steps:  # those that were dropped or deferred along with it
+                if step.status == item.status != model.COMPLETE:
+                    change.roadmap.set_status(step, model.PENDING)
             change.log(gates.REOPENED, {"Milestone": item.id, "Reason": reason})
         change.note("Reopened", f"{item.label.capitalize()}: {item.title}", {"Reason": reason})
         made = change.save(Message(f"Reopen {task.name} {item.label}") if commit else None)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from aa_ma.system import git
+from aa_ma.system import git, tree
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
@@ -35,3 +35,22 @@ def _is_known(project: Project, relative: str) -> bool:
         git.output(project.root, "ls-files", "--", spec)
         or git.output(project.root, "diff", "--cached", "--name-only", "--no-renames", "--", spec)
     )
+
+
+def require_nothing_new(project: Project, paths: Sequence[str]) -> None:
+    """An approval is of the tracked files as they are on disk: commit no other content under it."""
+    if project.git_dir is None:
+        return
+
+    def names(*args: str) -> set[str]:
+        return set(git.records(project.root, *args))
+
+    diff = ("diff", "--name-only", "--relative", "--no-renames", "-z")
+    named = [git.literal(path) for path in paths]
+    unseen = names(*diff, "--cached", "--", *tree.CODE) & names(*diff)
+    if named:
+        unseen -= names(*diff, "--", *named)
+        unseen |= names("ls-files", "-z", "--others", "--exclude-standard", "--", *named)
+    if unseen:
+        cause = f"the commit would hold code that was not approved: {', '.join(sorted(unseen)[:5])}"
+        raise AaMaError(cause, "leave it out, or `git add` it and have the user approve again")

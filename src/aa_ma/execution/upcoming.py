@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from aa_ma.execution import claims, gate
-from aa_ma.execution.schedule import Schedule
 from aa_ma.planning import holds
 from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import approvals, gates, model
 from aa_ma.tasks.model import Item, Milestone, Step
+from aa_ma.tasks.schedule import Schedule
 from aa_ma.tasks.task import Task
 
 

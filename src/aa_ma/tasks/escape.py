@@ -10,7 +10,8 @@ _SPAN = re.compile(r"((?<![`\\])`[^`]{1,500}`(?!`))")
 _ALWAYS = r"&(?=lt;|amp;|#\d+;)|<(?=!--)|↵|\[(?=(?i:valid|superseded):)"
 _IN_SPAN = re.compile(_ALWAYS)
 _IN_PROSE = re.compile(_ALWAYS + r"|<(?=[A-Za-z/!?])|`")
-_BLOCK_START = re.compile(r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)|(?<=^\d)[.)](?=\s)")
+_BLOCK_START = re.compile(r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)")
+_NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
 _REFERENCE = re.compile(r"&(lt|amp|#\d{1,7});| ?↵ ?")
 _TAG = re.compile(r"<!-- id:([a-z0-9]+) -->\s*$")
 
@@ -30,7 +31,8 @@ def _line(text: str) -> str:
 def inline(text: str) -> str:
     """`text` as one line of Markdown. `plain` gives it back, less blank lines and indents."""
     lines = (printable(line).strip() for line in text.splitlines())
-    return _BLOCK_START.sub(_reference, _BREAK.join(_line(line) for line in lines if line))
+    stored = _BLOCK_START.sub(_reference, _BREAK.join(_line(line) for line in lines if line))
+    return _NUMBERED.sub(lambda match: f"{match[1]}&#{ord(match[2])};", stored)
 
 
 def _character(match: re.Match[str]) -> str:

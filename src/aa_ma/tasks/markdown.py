@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block import StateBlock, html_block, list_block
 from markdown_it.token import Token
 
 _MAX_NESTING = 100
@@ -73,6 +73,14 @@ def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> boo
     return opens and html_block(state, start, end, silent)
 
 
+def _list_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    # CommonMark reads the second bullet of a list indented by four as text of the first.
+    outer, state.listIndent = state.listIndent, -1
+    found = list_block(state, start, end, silent)
+    state.listIndent = outer
+    return found
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
@@ -80,6 +88,7 @@ def _parser() -> MarkdownIt:
     parser.disable(["inline", "text_join", "code", "lheading", "reference"])
     interrupts = ["paragraph", "reference", "blockquote"]
     parser.block.ruler.at("html_block", _comment_block, {"alt": interrupts})
+    parser.block.ruler.at("list", _list_block, {"alt": interrupts})
     return parser
 
 

@@ -48,19 +48,19 @@ def read(text: str) -> Reference:
 
     outline = markdown.outline(text)
     headings: dict[int, str] = {}
-    facts: dict[str, Fact] = {}
+    facts: list[Fact] = []
     for block in outline.blocks:
         if block.kind == "heading":
             headings = {level: title for level, title in headings.items() if level < block.level}
             headings[block.level] = outline.title(block)
             continue
         section = " > ".join(title for level, title in headings.items() if level > 1)
-        for fact in _facts(outline, block, section):
-            # A merge can leave a fact twice, once superseded: that copy wins.
-            if fact.id not in facts or fact.superseded:
-                facts[fact.id] = fact
+        facts += _facts(outline, block, section)
+    # A merge can leave a fact twice, once superseded: that copy wins.
+    superseded = {fact.id for fact in facts if fact.superseded}
+    facts = [fact for fact in facts if fact.superseded or fact.id not in superseded]
     last_heading = headings[max(headings)] if headings else ""
-    return Reference(list(facts.values()), last_heading, markdown.conflicts(text), outline.closer)
+    return Reference(facts, last_heading, markdown.conflicts(text), outline.closer)
 
 
 def _facts(outline: "Outline", block: "Block", section: str) -> Iterator[Fact]:
@@ -83,7 +83,7 @@ def _fact(outline: "Outline", stored: str, section: str, lines: tuple[int, int])
     valid = re.search(_VALID, f"{stored} {section}")
     superseded = re.search(_SUPERSEDED, f"{stored} {section}")
     text = escape.plain(re.sub(_VALID, "", re.sub(_SUPERSEDED, "", stored)).strip())
-    fact_id = escape.untag(raw)[1] or digests.of_values(section, text.split())[:8]
+    fact_id = escape.untag(raw)[1] or digests.of_values(text.split())[:8]
     dates = (valid[1], valid[2] or "") if valid else ("", "")
     return Fact(fact_id, text, section, *dates, superseded[1] if superseded else "", *lines)
 
