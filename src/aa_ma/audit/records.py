@@ -34,11 +34,11 @@ def _approvals(task: Task, signers: Path | None, exempt: Container[str]) -> Iter
             continue  # written by hand or before aa-ma: it opens no gate
         if not approvals.is_sealed(task, entry):
             yield Finding(_place(task, entry), "the seal does not match: changed, or copied here")
-        elif signers and entry.id not in exempt and entry.fields["decision"] == approvals.APPROVED:
-            # An unsigned one that opened nothing did no harm, and cannot be taken out of the log.
-            if not ssh_signing.signer(entry, signers):
-                message = "not signed by an allowed signer"
-                yield Finding(_place(task, entry), message, entry.id in used)
+        elif entry.id in exempt or entry.fields["decision"] != approvals.APPROVED:
+            continue
+        elif signers and not ssh_signing.signer(entry, signers):
+            # One that opened nothing did no harm, and cannot be taken out of the log.
+            yield Finding(_place(task, entry), "not signed by an allowed signer", entry.id in used)
 
 
 def _evidence(task: Task) -> Iterator[Finding]:

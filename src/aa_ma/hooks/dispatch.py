@@ -13,6 +13,7 @@ HANDLERS = {
     "PreToolUse:MultiEdit": ("edit_guard",),
     "PreToolUse:Write": ("edit_guard",),
     "PostToolUse:Bash": ("commit_review",),
+    "PostToolUseFailure:Bash": ("commit_review",),
     "PostToolUse:ExitPlanMode": ("plan_offer",),
     "Stop": ("run_on", "turn_end", "learn"),
     "PreCompact": ("pre_compact",),
