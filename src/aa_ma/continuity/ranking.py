@@ -13,8 +13,9 @@ from aa_ma.tasks.reference import HEADING, Fact
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _NOT_SUBJECT = ("status", "mode", "gate", "complexity", "dependencies", "effort")
 _NEWEST = 5  # facts recorded last: they are what a compaction is most likely to have cost
-
-MILESTONE, EARLIER, SECTION, NAMED, CODE, LENGTH, PAD, QL = 0.3, 0.3, 0.5, 4.0, 1.0, 0.7, 40, 0.0
+_MILESTONE_WORD = 0.15  # beside a word of the step, which counts 1
+_HEADING_SHARE = 0.75  # of its heading's relevance, which a fact inherits
+_NAMES_THE_STEP = 5.0  # worth about one rare word
 
 
 def _words(text: str) -> set[bytes]:
@@ -28,13 +29,8 @@ def _subject(item: Item) -> str:
 
 
 def _query(milestone: Milestone, step: Step | None) -> dict[bytes, float]:
-    earlier = [s for s in milestone.steps if s.finished][-2:]
-    sources = [(_subject(s), EARLIER) for s in earlier] + [(_subject(milestone), MILESTONE)]
-    weights: dict[bytes, float] = {}
-    for text, weight in [*sources, (_subject(step or milestone), 1.0)]:
-        for word in _words(text):
-            weights[word] = weights.get(word, 0) + weight
-    return weights
+    around = dict.fromkeys(_words(_subject(milestone)), _MILESTONE_WORD)
+    return around | dict.fromkeys(_words(_subject(step or milestone)), 1.0)
 
 
 def _mention(milestone: Milestone, step: Step | None) -> re.Pattern[str]:
@@ -53,13 +49,12 @@ def ranked(facts: list[Fact], milestone: Milestone, step: Step | None) -> list[F
 
     def relevance(text: str, words: set[bytes]) -> float:
         total = math.fsum(worth.get(word, query[word]) for word in words)
-        return total + NAMED * bool(mention.search(text))
+        return total + _NAMES_THE_STEP * bool(mention.search(text))
 
     sections = {s: relevance(s, _words(s) & query.keys()) for s in {f.section for f in facts}}
     newest = [f.id for f in facts if f.section == HEADING and f.valid_from][-_NEWEST:]
     scores = {}
     for fact, words in zip(facts, shared, strict=True):
-        value = relevance(fact.text, words) + SECTION * sections[fact.section]
-        value += CODE * (fact.text.count("`") // 2)
-        scores[fact.id] = value / (len(fact.text) + PAD) ** LENGTH
+        value = relevance(fact.text, words) + _HEADING_SHARE * sections[fact.section]
+        scores[fact.id] = value / math.sqrt(len(fact.text) + 40)
     return sorted(facts, key=lambda fact: (fact.id not in newest, -scores[fact.id]))

@@ -1,44 +1,121 @@
-"""Masks secrets by the shape of their values, so that prose about keys survives."""
+"""Masks secrets by the shape of their values, so that prose about keys survives.
+
+Masking twice changes nothing more, and takes time in proportion to the text: each repeat is
+bounded or possessive. A pattern is compiled only for text that holds one of its clues.
+"""
 
 import re
+from collections.abc import Callable
 
 MASK = "[redacted]"
 
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)", re.S
+# Without its END line, a key reaches as far as its base64 does.
+_PRIVATE_KEY = r"""(?x)-----BEGIN[ A-Z0-9]{0,30}PRIVATE[ ]KEY[ A-Z]{0,10}-----(?:
+    (?:[^-]|-(?!----))*+ -----END[ A-Z0-9]{1,50}-----
+  | (?:(?:\s|\\[nr])*+ (?:(?:Proc-Type|DEK-Info):[ ][\w,-]++ | [A-Za-z0-9+/=]{12,}+))++
+)"""
+_TOKEN = r"""(?x)(?:\b|(?<=\\[nt]))(?:
+    sk-[\w-]{20,} | [sr]k_(?:live|test)_\w{12,} | gh[pousr]_\w{20,} | github_pat_\w{20,}
+  | (?:glpat|xox[a-z]|xapp)-[\w-]{10,} | (?:AKIA|ASIA)[0-9A-Z]{16} | AIza[\w-]{30,}
+  | (?:npm|hf|ntn|secret|gsk|whsec|shpat|dop_v1|lin_api)_[A-Za-z0-9]{24,} | pk_\d+_[A-Z0-9]{20,}
+  | (?:pypi-|GOCSPX-|ya29\.|hvs\.)[\w-]{28,} | xai-\w{30,} | SG\.[\w-]{16,40}\.[\w-]{16,}
+  | AGE-SECRET-KEY-\w{30,} | (?<=hooks\.slack\.com/services/)[\w/]{20,}
+  | (?<!-)eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+
+)"""
+_HEADER = r"""(?ix)(
+    authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?
+      (?:(?:bearer|basic|token)[ \t]{1,4}(?![a-z]{1,14}\b(?:[.,]|[ ](?!-))) | (?=[a-z]{0,40}\d))
+  | \bbearer[ \t]{1,4}(?=[\w.~+/-]{0,200}\d|\w{20})
+)[\w~+/=-][\w.~+/=-]{5,}+"""
+_COOKIE = r"""(?i)(\bcookie:[ ]?)[\w.-]{1,60}=[^\s"']{8}[^\n"']*+"""
+_URL_PASSWORD = r"(://[^\s/:@]{0,200}:)(?![$<{])[^\s/]{1,300}(?=@)"
+_CURL_PASSWORD = (
+    r"""(\bcurl\b[^\n]{0,200}?[ ](?:-u|--user)[ ]["']?[\w.@-]{1,80}:)[^\s"'$<][^\s"']*"""
 )
-_TOKEN = re.compile(
-    r"""\b(?:
-        sk-[\w-]{20,} | [srp]k_(?:live|test)_\w{12,} | gh[pousr]_\w{20,} | github_pat_\w{20,}
-      | glpat-[\w-]{16,} | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[0-9A-Z]{16} | AIza[\w-]{30,}
-      | (?:npm|hf|ntn|secret)_[A-Za-z0-9]{30,} | pypi-[\w-]{30,} | pk_\d+_[A-Z0-9]{20,}
-      | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}
-    )""",
-    re.X,
-)
-_BEARER = re.compile(
-    r"(?i)(\bauthorization[\"']?\s?[:=]\s?[\"']?(?:bearer|basic|token)\s+"
-    r"|\bbearer\s+(?=[\w.~+/-]{0,200}\d))[\w.~+/=-]{8,}"
-)
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
-_ASSIGNMENT = re.compile(
-    r"""(?ix)
-    ((?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)["']?)
-    (=|[ ]=[ ]|:[ ]?)
-    ("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"',;&)]+)"""
-)
+_ASSIGNMENT = r"""(?ix)
+    (?P<key>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|key)
+    (?P<suffix>(?:_[a-z0-9]{1,20}){0,3}+)
+    (?P<sign>(?:\\?["']|\*\*|["']\])?[ \t]{0,20}+(?:=>|:=|=(?!=)|:(?!:))(?:\*\*[ ])?[ \t]{0,20}+
+      | [ ]is[ ] | [ ])
+    (?=(?P<value>\\"[^"\n]{1,300}+" | "(?:[^"\\\n]|\\.){1,300}+" | '[^'\n]{1,300}+'
+      | `[^`\s]{1,300}+` | ["']?(?:(?![;&,]\w{1,40}=)[^\s"'`]){1,300}+))"""
+_SECRET_KEY = r"(?i)(?:api|access|secret|private|auth|account|master|encryption|license)[_-]?\Z"
+_NOT_A_VALUE = r"""(?x)
+    [$<{%*…] | \[redacted\] | \.\.\. | [a-z_][a-z_.]*[(\[] | (?:self|this|process|os)\.
+  | (?i:true|false|null|none|nil|str|string|int|bool|required|optional|yes|no)\Z"""
 
 
-def _mask_assignment(match: re.Match[str]) -> str:
-    key, sign, value = match.groups()
-    is_prose = sign != "=" and value.rstrip(".").isalpha()  # "the token: see the vault"
-    is_reference = value.lstrip("\"'").startswith(("$", "<", "{", MASK))
-    return match[0] if is_prose or is_reference else f"{key}{sign}{MASK}"
+def _looks_random(value: str, length: int) -> bool:
+    """Letters and digits together, and no path, address or version."""
+    is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    is_place = re.search(r"\A[~./]|://|\s|\.[a-z]{1,4}\Z|\Av?\d+\.\d", value)
+    return len(value) >= length and bool(is_mixed) and not is_place
+
+
+def _is_secret(match: re.Match[str], value: str) -> bool:
+    """The vaguer the name and the sign, the more the value itself must look like a secret."""
+    text, key, sign = match.string, match["key"].lower(), match["sign"]
+    before = text[max(0, match.start() - 40) : match.start()]
+    is_password = key in ("password", "passwd", "passphrase")
+    if not value or re.match(_NOT_A_VALUE, value):
+        return False
+    if sign == " ":
+        is_flag = re.search(r"(?<!\S)--(?:[a-z]+-)*\Z", before)
+        return bool(is_flag) and _looks_random(value, 6 if is_password else 16)
+    if sign.lower() == " is ":
+        return _looks_random(value, 6 if is_password else 24 if key != "key" else 1000)
+    if key == "key" and not re.search(_SECRET_KEY, before):
+        return before.endswith(("_", "-", "?", "&")) and _looks_random(value, 20)
+    if match["suffix"]:  # TOKEN_LIMIT, but also SECRET_KEY_BASE
+        return _looks_random(value, 8 if is_password else 16)
+    if key in ("pass", "pwd"):  # "second pass: fine", tests_pass=12, $PWD
+        is_name = before.endswith(("_", ";"))
+        return is_name and "=" in sign and value[0] not in "/0123456789"
+    if not is_password and value.isdigit():
+        return len(value) > 7
+    if sign == "=" or match["value"][0] in "\"'\\":
+        return True
+    # "the token: see the vault" is prose; a line of its own, or a compound name, is a setting.
+    is_alone = text[match.end("value") : match.end("value") + 1] in "\r\n"
+    is_setting = re.search(r"(?:\A|\n)[\s-]*\Z|[\w.-]\Z", before)
+    return _looks_random(value, 4) or value.isdigit() or bool(is_alone and is_setting)
+
+
+def _mask_assignments(text: str) -> str:
+    pieces, position = [], 0
+    for match in re.finditer(_ASSIGNMENT, text):
+        start, end = match.span("value")
+        if start < position:
+            continue
+        is_quoted = len(match["value"]) > 2 and text[end - 1] in "\"'`"
+        if not is_quoted and end - start >= 300:  # the pattern looks no further; the secret may
+            end = space.start() if (space := re.compile(r"\s").search(text, end)) else len(text)
+        value = text[start:end].lstrip("\\\"'`")
+        start, value = end - len(value), value.rstrip("\\\"'`" if is_quoted else ".,;:)}")
+        if _is_secret(match, value):
+            pieces += [text[position:start], MASK]
+            position = start + len(value)
+    return "".join([*pieces, text[position:]])
+
+
+def _replacing(pattern: str, kept: str = "") -> Callable[[str], str]:
+    return lambda text: re.sub(pattern, kept + MASK, text)
+
+
+_RULES = (
+    (("private key",), _replacing(_PRIVATE_KEY)),
+    (("_", "-", ".", "akia", "asia", "aiza"), _replacing(_TOKEN)),
+    (("authorization", "bearer"), _replacing(_HEADER, r"\1")),
+    (("cookie:",), _replacing(_COOKIE, r"\1")),
+    (("://",), _replacing(_URL_PASSWORD, r"\1")),
+    (("curl",), _replacing(_CURL_PASSWORD, r"\1")),
+    (("pass", "pwd", "secret", "token", "credential", "key"), _mask_assignments),
+)
 
 
 def mask(text: str) -> str:
-    text = _PRIVATE_KEY.sub(MASK, text)
-    text = _TOKEN.sub(MASK, text)
-    text = _BEARER.sub(rf"\1{MASK}", text)
-    text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    return _ASSIGNMENT.sub(_mask_assignment, text)
+    lower = text.lower()
+    for clues, rule in _RULES:
+        if any(clue in lower for clue in clues):
+            text = rule(text)
+    return text
