@@ -1,0 +1,62 @@
+"""Find passages in tasks and notes, best first."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+
+from aa_ma.cli import options, output
+from aa_ma.search import describe, finding, sources
+from aa_ma.system.project import Project
+
+GROUP = "look"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "query", metavar="QUERY", nargs="*", help="words to look for; quote each phrasing"
+    )
+    parser.add_argument("--all", action="store_true", help="add completed tasks")
+    parser.add_argument("--task", metavar="NAME", help="only this task, open or completed")
+    for flag, choices, what in (
+        ("--kind", sources.KINDS, "only this kind of file"),
+        ("--state", finding.STATES, "only tasks in this state"),
+    ):
+        parser.add_argument(flag, choices=choices, action="append", help=f"{what}; repeatable")
+    parser.add_argument("--limit", metavar="N", type=_count, default=8, help="hits; default: 8")
+    parser.add_argument("--full", action="store_true", help="print whole passages, not excerpts")
+    options.json(parser)
+    _let_queries_start_with_a_dash(parser)
+
+
+def _count(value: str) -> int:
+    if not value.isdecimal() or not 0 < int(value) <= 100_000:
+        raise ArgumentTypeError("give a number from 1 to 100000")
+    return int(value)
+
+
+def _let_queries_start_with_a_dash(parser: ArgumentParser) -> None:
+    """People search for flags. Beside another query, an unknown flag is more likely a slip."""
+
+    def parse_args(argv: Sequence[str]) -> Namespace:
+        args, rest = parser.parse_known_args(argv)
+        flags = [word for word in rest if word.startswith("-") and " " not in word]
+        if flags and "--" not in rest and len(args.query + rest) > 1:
+            parser.error(f"unknown flag {flags[0]}; to search for it, put the queries after --")
+        args.query += rest
+        if not args.query:
+            parser.error("give a QUERY")
+        return args
+
+    parser.parse_args = parse_args  # type: ignore[method-assign, assignment]
+
+
+def run(project: Project, args: Namespace) -> None:
+    request = finding.Request(
+        args.query, args.limit, args.all, args.task, args.kind or (), args.state or ()
+    )
+    findings = finding.search(project, request, output.warn)
+    for problem in findings.problems[:5]:
+        output.warn(f"Not searched: {problem}")
+    if args.json:
+        output.say_json(describe.as_json(findings))
+    else:
+        output.say(describe.as_text(findings, in_full=args.full))

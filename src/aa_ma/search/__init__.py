@@ -1,0 +1,1 @@
+"""Ranked passages from tasks and notes. `finding.search` is the way in."""
