@@ -1,0 +1,1 @@
+"""The commit guard. `guard` judges a shell command beforehand, and `review` what it committed."""
