@@ -54,7 +54,7 @@ def _log(project: Project, *args: str) -> str:
     with commits.repository(project) as repo:
         repo.git.update_environment(GIT_NO_LAZY_FETCH="1")  # a partial clone would fetch
         command = ["git", "-C", str(project.root), "log", "--no-show-signature", "--no-color"]
-        status, out, err = repo.git.execute(  # type: ignore[call-overload]
+        status, out, err = repo.git.execute(
             [*command, "--encoding=UTF-8", *args],
             with_extended_output=True,
             with_exceptions=False,
