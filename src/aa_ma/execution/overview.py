@@ -1,9 +1,57 @@
 """Where tasks stand, in words and as JSON."""
 
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
 from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
+from aa_ma.tasks import escape, find
 from aa_ma.tasks.model import Milestone, Problem
+from aa_ma.tasks.profile import Profile, profile
 from aa_ma.tasks.task import FIVE, Task
+
+NO_TASKS = "No tasks. Make one with /aa-ma-plan, or `aa-ma new NAME --from DRAFT.md`."
+
+
+class Selection(NamedTuple):
+    """Which tasks a view shows."""
+
+    name: str | None = None
+    archived: bool = False
+    mine: bool = False
+
+    def tasks(self, project: Project) -> list[Task]:
+        """Unread. A task keeps what it reads, so go through a long list with `afresh`."""
+        tasks = find.all_tasks(project) if self.archived else find.open_tasks(project)
+        tasks += find.global_tasks(project)
+        if self.name:
+            named = [task for task in tasks if task.name == self.name]
+            tasks = named[:1] or [find.select(project, self.name)]
+        if self.mine:
+            user = _user(project)
+            tasks = [task for task in tasks if _owns(user, profile(task.reload()).owner)]
+        return tasks
+
+    def if_empty(self, project: Project) -> str:
+        return f"No tasks are owned by {_user(project)}." if self.mine else NO_TASKS
+
+
+def afresh(tasks: Iterable[Task]) -> Iterator[Task]:
+    return (task.reload() for task in tasks)
+
+
+def _user(project: Project) -> str:
+    from aa_ma.tasks import owner
+
+    return shorten(owner.user_name(project), 100)
+
+
+def _owns(user: str, owner: str) -> bool:
+    """Plans written by hand have owners such as `Ana + AI` and `Ana (via Claude Code)`."""
+    named = rf"(?:^|[+,&/;]|\sand\s)\s*@?{re.escape(user)}\s*(?:$|[+,&/;(<]|\sand\s)"
+    return re.search(named, owner, re.I) is not None
 
 
 def problems(task: Task) -> list[Problem]:
@@ -26,8 +74,7 @@ def as_json(task: Task) -> dict[str, object]:
         return {"id": m.id, "title": m.title, "status": m.status, "gate": m.gate, "steps": steps}
 
     return {
-        "name": task.name,
-        "state": task.state,
+        **profile(task)._asdict(),
         "problems": list(map(str, problems(task))),
         "milestones": list(map(milestone, task.roadmap.milestones)),
     }
@@ -42,7 +89,8 @@ def progress(task: Task) -> str:
 
 def as_text(task: Task, *, in_full: bool) -> str:
     """One line; in full, also the milestones, with the steps of those that are unfinished."""
-    lines = [f"{task.name} ({task.state}): {progress(task)}"]
+    owner = profile(task).owner
+    lines = [f"{task.name} ({task.state}): {progress(task)}{f', owner {owner}' if owner else ''}"]
     lines += [f"  ! {problem}" for problem in problems(task)[:10]]
     for milestone in task.roadmap.milestones if in_full else ():
         title = shorten(milestone.title, 80)
@@ -50,3 +98,10 @@ def as_text(task: Task, *, in_full: bool) -> str:
         for step in () if milestone.finished else milestone.steps:
             lines.append(f"    {step.id} {step.status} {step.mode}: {shorten(step.title, 80)}")
     return "\n".join(lines)
+
+
+def as_index(tasks: Iterable[Task]) -> str:
+    """The project index, as a Markdown table."""
+    rows = [["Task", *map(str.capitalize, Profile._fields[1:])], ["---"] * len(Profile._fields)]
+    rows += [[escape.inline(cell).replace("|", r"\|") for cell in profile(t)] for t in tasks]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

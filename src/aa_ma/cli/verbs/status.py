@@ -2,28 +2,34 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import options, output
+from aa_ma.cli import output, selection
 from aa_ma.execution import overview
 from aa_ma.system.project import Project
-from aa_ma.tasks import find
 
 GROUP = "look"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="NAME", help="only this task")
-    parser.add_argument("--all", action="store_true", help="add completed tasks")
-    options.json(parser)
+    selection.configure(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--index", action="store_true", help="print the project index as Markdown")
+    form.add_argument("--line", action="store_true", help="print one line, for a status line")
+    form.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(project: Project, args: Namespace) -> None:
-    tasks = find.all_tasks(project) if args.all else find.open_tasks(project)
-    tasks += find.global_tasks(project)
-    if args.task:
-        tasks = [t for t in tasks if t.name == args.task][:1] or [find.select(project, args.task)]
+    chosen = selection.read(args)
+    tasks = chosen.tasks(project)
     if args.json:
-        return output.say_json({"tasks": [overview.as_json(task.reload()) for task in tasks]})
-    for task in tasks:
-        output.say(overview.as_text(task.reload(), in_full=len(tasks) == 1))
-    if not tasks:
-        output.say("No tasks. Make one with /aa-ma-plan, or `aa-ma new NAME --from DRAFT.md`.")
+        output.say_json({"tasks": list(map(overview.as_json, overview.afresh(tasks)))})
+    elif args.index:
+        output.say(overview.as_index(overview.afresh(tasks)))
+    elif args.line:
+        from aa_ma.reports import line
+
+        output.say(line.status_line(project, tasks))
+    elif not tasks:
+        output.say(chosen.if_empty(project))
+    else:
+        for task in overview.afresh(tasks):
+            output.say(overview.as_text(task, in_full=len(tasks) == 1))
