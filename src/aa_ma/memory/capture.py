@@ -32,6 +32,13 @@ class Said(NamedTuple):
         return f"{self.role}: {words}"
 
 
+class Session(NamedTuple):
+    harness: str
+    id: str
+    cwd: str  # "" where the input does not say
+    said: list[Said]
+
+
 def text(project: Project, words: str, *, source: str = "manual", origin: str = "") -> list[str]:
     """The ids of the new entries. A long text becomes several, so that none of it is lost."""
     size = journal.MAX_CHARACTERS
@@ -44,18 +51,21 @@ def text(project: Project, words: str, *, source: str = "manual", origin: str = 
     return list(filter(None, (journal.add(project, state, source, origin, p) for p in parts)))
 
 
-def turns(project: Project, source: str, origin: str, said: Sequence[Said], *, asked: bool) -> str:
-    """The new entry's id, or "" if no turn is new. A hook passes `asked=False`."""
-    if not said:
-        return ""
+def hooked(project: Project, found: Session) -> None:
+    if found.said and MEMORY.load(project).capture:
+        session(project, found, asked=False)
+
+
+def session(project: Project, found: Session, *, asked: bool = True) -> str:
+    """The new entry's id, or "" if no turn is new."""
     state = places.make_state(project, asked=asked)
     with journal.locked(state):
         seen = journal.seen(project)
-        new = list({turn.key: turn for turn in said if turn.key not in seen}.values())
+        new = list({turn.key: turn for turn in found.said if turn.key not in seen}.values())
         if not new:
             return ""
         keys = [turn.key for turn in new]
-        return journal.add(project, state, source, origin, conversation(new), keys)
+        return journal.add(project, state, found.harness, found.id, conversation(new), keys)
 
 
 def conversation(said: Sequence[Said]) -> str:

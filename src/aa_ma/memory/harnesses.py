@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from aa_ma.memory import journal
-from aa_ma.memory.capture import Said
+from aa_ma.memory.capture import Said, Session
 from aa_ma.system import text, transcript
 from aa_ma.system.errors import AaMaError
 
@@ -21,13 +21,7 @@ _CURSOR_WRAPPING = re.compile(r"<timestamp>[^<]*</timestamp>|</?user_query>")
 Pairs = Iterator[tuple[Any, Any]]  # role and content, both unchecked
 
 
-class Session(NamedTuple):
-    id: str
-    cwd: str  # "" where the input does not say
-    said: list[Said]
-
-
-def _at(node: Any, *keys: str | int) -> Any:
+def _at(node: Any, *keys: Any) -> Any:
     for key in keys:
         try:
             node = node[key] if isinstance(node, dict | list) else None
@@ -66,7 +60,7 @@ def claude(payload: dict[str, Any], limit: int = _TAIL_BYTES) -> Session:
         for turn in (transcript.read(Path(path), limit) if path else ())
         if turn.text
     ]
-    return Session(session or Path(path).stem, _first(payload.get("cwd")), said)
+    return Session("claude", session or Path(path).stem, _first(payload.get("cwd")), said)
 
 
 def _codex(payload: dict[str, Any]) -> Session:
@@ -82,7 +76,8 @@ def _codex(payload: dict[str, Any]) -> Session:
         yield "assistant", payload.get("last_assistant_message")
         yield "assistant", payload.get("last-assistant-message")
 
-    return Session(session, _first(payload.get("cwd"), _at(meta, "cwd")), _said(session, pairs()))
+    cwd = _first(payload.get("cwd"), _at(meta, "cwd"))
+    return Session("codex", session, cwd, _said(session, pairs()))
 
 
 def _cursor(payload: dict[str, Any]) -> Session:
@@ -96,7 +91,7 @@ def _cursor(payload: dict[str, Any]) -> Session:
         yield "user", payload.get("prompt")
         yield "assistant", payload.get("text")
 
-    return Session(session, root, _said(session, pairs()))
+    return Session("cursor", session, root, _said(session, pairs()))
 
 
 def _cursor_transcript(session: str) -> str:
@@ -111,7 +106,7 @@ def _amp(payload: dict[str, Any]) -> Session:
     """An `agent.end` event, or what `amp threads export` prints."""
     session = _first(_at(payload, "thread", "id"), payload.get("id"))
     pairs = [(_at(one, "role"), _at(one, "content")) for one in _list(payload.get("messages"))]
-    return Session(session, "", _said(session, [("user", payload.get("message")), *pairs]))
+    return Session("amp", session, "", _said(session, [("user", payload.get("message")), *pairs]))
 
 
 def pi(path: str) -> list[Said]:

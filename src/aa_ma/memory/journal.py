@@ -13,7 +13,7 @@ from aa_ma.system import clock, digests, files, lock, text
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
-MAX_CHARACTERS = 24_000  # in one entry
+MAX_CHARACTERS = 20_000  # in one entry
 MAX_SESSIONS = 500  # entries; past it the oldest that came from a session is dropped
 _DELIBERATE = ("manual", "import", "task")
 _LEDGER_KEYS = 200_000

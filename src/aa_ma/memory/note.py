@@ -87,7 +87,7 @@ def front_matter(lines: list[str], name: str) -> dict[str, Any]:
     if not (end := front_matter_end(lines)):
         return {}
     import yaml
-    from frontmatter import YAMLHandler
+    from frontmatter.default_handlers import YAMLHandler
 
     source = "\n".join(lines[1 : end - 1])
     if len(source) > _MAX_FRONT_MATTER:

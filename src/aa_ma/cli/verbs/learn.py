@@ -1,0 +1,28 @@
+"""Write each agent's notes into its file in ~/.claude/agents/. It calls no model."""
+
+from argparse import ArgumentParser, Namespace
+
+from aa_ma.cli import memory_options, output
+from aa_ma.memory import learning_log
+from aa_ma.system.project import Project
+
+GROUP = "remember"
+
+
+def configure(parser: ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--project-agents", action="store_true", help="write .claude/agents/ too")
+    either.add_argument("--undo", action="store_true", help="take back the last write")
+    either.add_argument("--log", action="store_true", help="print the end of the debug log")
+    memory_options.dry_run(parser)
+
+
+def run(project: Project, args: Namespace) -> None:
+    from aa_ma.memory import agents
+
+    if args.log:
+        output.say(*learning_log.last_lines() or ["Nothing is logged yet."])
+    elif args.undo:
+        output.say(*agents.undo(project, dry_run=args.dry_run))
+    else:
+        output.say(*agents.write(project, project_agents=args.project_agents, dry_run=args.dry_run))

@@ -1,0 +1,113 @@
+"""Imports a store of axiomhq/agent-memory: its notes, with their ids, and its journal files."""
+
+import json
+import os
+import re
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from aa_ma.memory import capture, harnesses, note_edit, places
+from aa_ma.memory import note as notes
+from aa_ma.memory.notebook import Notebook, Place, editing
+from aa_ma.system import files, git, redact, text, validation
+from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
+
+_INDEX = "id__indexx"  # its list of the notes that are top of mind
+
+
+class _Retrieval(BaseModel):
+    method: str
+    content: str = ""
+    sessionPath: str = ""
+    threadId: str = ""
+
+
+class _Journal(BaseModel):
+    timestamp: str = ""
+    harness: str = "manual"
+    context: dict[str, Any] = {}
+    retrieval: _Retrieval
+
+
+def import_store(project: Project, source: Path, *, dry_run: bool = False) -> list[str]:
+    """`source` is a store, a folder with its memory.config.json, or one journal file."""
+    root = _root(source)
+    found = [Path(path) for path in places.markdown_files(str(root / "orgs"), Project(root))]
+    found = [path for path in found if path.name != "output-agents.md"]
+    queued = [root] if root.is_file() else sorted((root / "inbox").glob("*.json"))
+    if not found and not queued:
+        raise AaMaError(f"{source} holds no agent-memory store", "name the folder that has orgs/")
+    with editing(project, "note import") as book:
+        before = len(book.catalog.notes)
+        for path in sorted(found, key=lambda path: _INDEX in path.name):
+            try:
+                _import_note(book, path, path.relative_to(root / "orgs").parts)
+            except AaMaError as error:
+                book.report.append(f"Left out: {error.cause}")
+        count = len(book.catalog.notes) - before
+        added = sum(_queue(book, path, dry_run) for path in queued)
+        book.report.append(f"Imported {count} notes and {added} journal entries.")
+        return book.save(dry_run=dry_run)
+
+
+def _root(source: Path) -> Path:
+    config = source if source.name == "memory.config.json" else source / "memory.config.json"
+    if config.is_file() and not (source / "orgs").is_dir():
+        try:
+            chosen = json.loads(text.read_text(config))["storage"]["root"]
+            return config.parent / os.path.expanduser(str(chosen))
+        except (ValueError, LookupError, TypeError):
+            raise AaMaError(f"{config} names no storage.root", "name the store itself") from None
+    return source
+
+
+def _changed_on(path: Path) -> date:
+    """The store keeps no dates but git's."""
+    day = git.output(path.parent, "log", "-1", "--format=%as", "--", git.literal(path.name))
+    return date.fromisoformat(day) if day else date.fromtimestamp(path.stat().st_mtime)
+
+
+def _import_note(book: Notebook, path: Path, parts: tuple[str, ...]) -> None:
+    org = re.sub(r"[^\w.-]", "-", parts[0]) if len(parts) > 1 else "default"
+    words = redact.mask(text.read_text(path))
+    found = notes.parse(words, str(path), "organisation", org, _changed_on(path))
+    if found.id == _INDEX:  # each organisation has one under this id
+        found = found._replace(id=notes.make_id(_INDEX + org))
+    if old := book.catalog.notes.get(found.id):
+        if (old.title, old.body) != (found.title, found.body):
+            book.tell("Kept ours, which differs:", old)
+        return
+    document = text.Document(words.encode(), str(path))
+    note_edit.stamp(document, found)
+    note_edit.set_fields(document, {"tags": found.tags, "source": ["agent-memory"]})
+    if not re.search(r"(?m)^# ", words):
+        note_edit.set_title(document, found.title)
+    folder = book.folder(Place("organisation", org, shared=False))
+    made = book.put(folder / note_edit.file_name(found.title, found.id), document.to_bytes(), False)
+    if _INDEX in path.name:
+        for top in filter(None, map(book.catalog.notes.get, re.findall(notes.ID, found.body))):
+            book.set(top, tier="hot")
+        book.set(made, tier="cold")
+
+
+def _queue(book: Notebook, path: Path, dry_run: bool) -> bool:
+    try:
+        entry = validation.validate(_Journal, json.loads(files.read_bytes(path)), str(path))
+    except (AaMaError, ValueError, RecursionError) as error:
+        book.report.append(f"Left out: {getattr(error, 'cause', f'{path} is not JSON')}")
+        return False
+    how = entry.retrieval
+    words = how.content or capture.conversation(harnesses.pi(how.sessionPath))
+    if not words.strip():
+        # The entry is only a pointer. It is kept, and the user is told how to add the text.
+        words = f"A {entry.harness} session, whose text was not at hand: "
+        words += how.threadId or how.sessionPath
+        fetch = f"amp threads export {how.threadId} | aa-ma capture --from amp"
+        hint = f"run `{fetch}`" if how.threadId else f"{how.sessionPath} cannot be read"
+        book.report.append(f"{path.name} holds no text: {hint}")
+    origin = redact.mask(f"{entry.harness} {entry.timestamp} {entry.context.get('cwd', '')}")
+    return dry_run or bool(capture.text(book.project, words, source="import", origin=origin))

@@ -1,0 +1,172 @@
+"""Writes each agent's notes into its file, as bullets in a capped block, and takes that back."""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aa_ma.memory import blocks, bullets, keeping, learning_log, places, similarity
+from aa_ma.memory import note as notes
+from aa_ma.memory.note import Note
+from aa_ma.memory.notebook import Notebook, editing
+from aa_ma.memory.settings import LEARNING
+from aa_ma.system import digests, files, text, user_folders
+from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
+
+_KIND = "learned"
+_HEADING = ["## Learned", ""]
+_UNDO_STEPS = 20
+
+
+class Agent(NamedTuple):
+    name: str
+    description: str
+    path: Path
+    shared: bool  # a project's agent, not one of the user's
+
+
+def find(project: Project) -> list[Agent]:
+    own, users = project.root / ".claude" / "agents", places.claude_folder() / "agents"
+    paths = [(path, False) for path in places.markdown_files(str(users))]
+    if project.holds(own) and os.path.realpath(own) != os.path.realpath(users):
+        paths += [(path, True) for path in places.markdown_files(str(own), project)]
+    found = []
+    for path, shared in paths:
+        with suppress(OSError, AaMaError):
+            lines = text.read_text(Path(path)).split("\n")
+            if end := notes.front_matter_end(lines):
+                fields = _fields(lines[:end], path)
+                name = str(fields.get("name") or Path(path).stem)
+                found.append(Agent(name, str(fields.get("description", "")), Path(path), shared))
+    return found
+
+
+def _fields(lines: list[str], path: str) -> dict[str, Any]:
+    try:
+        return notes.front_matter(lines, path)
+    except AaMaError:  # Claude Code accepts descriptions that YAML does not
+        return dict(re.findall(r"(?m)^(name|description): *[\"']?(.*?)[\"']? *$", "\n".join(lines)))
+
+
+def _block(project: Project, own: Sequence[Note], rest_of_file: str) -> list[str]:
+    """The best notes up to the cap, less any that the file or an earlier bullet says already."""
+    said = {tuple(similarity.sequence(line)) for line in rest_of_file.split("\n")}
+    lines = []
+    newest_first = sorted(own, key=lambda note: (note.updated, _written(note)), reverse=True)
+    for note in sorted(newest_first, key=lambda note: not note.pinned):
+        if (words := tuple(similarity.sequence(note.body or note.title))) not in said:
+            said.add(words)
+            lines.append(f"- {bullets.inline(note)}")
+    return [*_HEADING, *sorted(lines[: LEARNING.load(project).max_bullets])] if lines else []
+
+
+def _written(note: Note) -> float:
+    return os.path.getmtime(note.path) if os.path.exists(note.path) else float("inf")
+
+
+def write(project: Project, *, project_agents: bool = False, dry_run: bool = False) -> list[str]:
+    asked = project_agents or LEARNING.load(project).project_agents
+    with editing(project, "learn") as book:
+        report = sync(book, project_agents=asked, dry_run=dry_run) or ["Up to date."]
+    return [*report, "Dry run: nothing was changed."] if dry_run else report
+
+
+def sync(book: Notebook, *, project_agents: bool, dry_run: bool = False) -> list[str]:
+    """A project's notes go only to its own agents, and the user's only to the user's."""
+    left = {note.id: note for note in book.catalog.live if note.scope == "agent"}
+    known = {note.place for note in book.catalog.notes.values()}
+    report: list[str] = []
+    steps, writes = [], {}
+    for agent in find(book.project):
+        place = ("agent", agent.name, agent.shared)
+        if agent.shared and not project_agents:
+            continue
+        own = [note for note in book.catalog.live if note.place == place]
+        left = {note_id: note for note_id, note in left.items() if note.place != place}
+        data = files.read_bytes(agent.path)
+        if place not in known and b"aa-ma:learned" not in data:
+            continue
+        found = blocks.BlockFile(data, str(agent.path), _KIND)
+        lines = _block(book.project, own, text.decode(found.with_lines([]), agent.name))
+        if (new := found.with_lines(lines)) != data:
+            writes[Path(os.path.realpath(agent.path))] = new
+            steps.append(_step(agent.path, data, new, found.lines, lines))
+            report += [f"{agent.path}:", *_difference(found.lines, lines)]
+    if writes and not dry_run:
+        _save_history([*_history(), steps])
+        for path, new in writes.items():
+            files.write_atomic(path, new, sync=True)
+        learning_log.write(*report)
+    return report + _not_written(list(left.values()))
+
+
+def _difference(old: list[str], new: list[str]) -> list[str]:
+    gone = [f"  - {line[2:]}" for line in old if line not in new and line.startswith("- ")]
+    return gone + [f"  + {line[2:]}" for line in new if line not in old and line.startswith("- ")]
+
+
+def _not_written(left: Sequence[Note]) -> list[str]:
+    why = {
+        True: "they are this project's, so they go only to .claude/agents/, with --project-agents",
+        False: f"{places.claude_folder() / 'agents'} has no such agent",
+    }
+    groups = dict.fromkeys((note.owner, note.shared) for note in left)
+    return [f"Notes for {name} were not written: {why[shared]}." for name, shared in groups]
+
+
+def _step(path: Path, old: bytes, new: bytes, before: list[str], after: list[str]) -> Any:
+    added = set(re.findall(rf"(?m)\(({notes.ID})\)$", "\n".join(after)))
+    return {
+        "path": os.path.realpath(path),
+        "old": base64.b64encode(old).decode(),
+        "new": digests.of_bytes(new),
+        "block": before,
+        "added": sorted(note_id for note_id in added if note_id not in "\n".join(before)),
+    }
+
+
+def _history() -> list[Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return list(json.loads((user_folders.state_folder() / "learning-undo.json").read_bytes()))
+    return []
+
+
+def _save_history(history: list[Any]) -> None:
+    data = json.dumps(history[-_UNDO_STEPS:]).encode()
+    files.write_atomic(user_folders.state_folder() / "learning-undo.json", data, private=True)
+
+
+def undo(project: Project, *, dry_run: bool = False) -> list[str]:
+    """Take back the last write, and retire the notes that it added, or they would come back."""
+    with editing(project, "learn --undo") as book:
+        if not (history := _history()):
+            raise AaMaError("there is nothing to undo", f"see {learning_log.path()}")
+        steps = history.pop()
+        restored = {Path(s["path"]): _before(s) for s in steps if os.path.exists(s["path"])}
+        added = {note_id for step in steps for note_id in step["added"]}
+        for note in list(book.catalog.notes.values()):
+            if note.id in added:
+                keeping.retire(book, note, "learning was undone")
+            elif added.intersection(note.superseded_by):
+                keeping.restore(book, note)
+        book.report += [f"Restored {path}" for path in restored]
+        report = book.save(dry_run=dry_run)
+        if not dry_run:
+            for path, data in restored.items():
+                files.write_atomic(path, data, sync=True)
+            _save_history(history)
+            learning_log.write(*report)
+        return report
+
+
+def _before(step: Any) -> bytes:
+    """The whole file as it was; where it was edited since, only the block as it was."""
+    now = files.read_bytes(Path(step["path"]))
+    if digests.of_bytes(now) == step["new"]:
+        return base64.b64decode(step["old"])
+    return blocks.BlockFile(now, step["path"], _KIND).with_lines(step["block"])

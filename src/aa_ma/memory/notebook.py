@@ -1,0 +1,224 @@
+"""The only way notes change: under the lock, together with their blocks and the journal."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from aa_ma.memory import blocks, disclosure, journal, modules, note_edit, places, store
+from aa_ma.memory import note as notes
+from aa_ma.memory.note import Note
+from aa_ma.memory.settings import MEMORY
+from aa_ma.system import clock, digests, files, git, lock, redact, text, transaction, user_folders
+from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
+from aa_ma.system.text import Document
+
+MAX_BODY = 50_000
+
+
+class Place(NamedTuple):
+    scope: str = "project"
+    owner: str = ""
+    shared: bool = True  # in the project, not in the user's folder
+
+
+def clean(words: str) -> str:
+    return redact.mask(text.printable(re.sub("\r\n?", "\n", words))).strip("\n").rstrip()
+
+
+def clean_title(title: str) -> str:
+    return text.shorten(clean(title), 120)
+
+
+def clean_tags(tags: Sequence[str]) -> list[str]:
+    words = (re.sub(r"[^\w/.+-]+", "-", clean(tag)).strip("-")[:60] for tag in tags)
+    return list(dict.fromkeys(filter(None, words)))[:30]
+
+
+def checked_name(name: str, kind: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise AaMaError(f"{name!r} cannot name an {kind}", "use letters, digits, `.`, `_` and `-`")
+    return name
+
+
+@contextmanager
+def editing(project: Project, label: str) -> Iterator["Notebook"]:
+    """Lock, and read the notes afresh: decide from `notebook.catalog`, then call `save`."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # a sandbox that forbids this forbids writing the user's notes too
+            user_folders.state_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+            stack.enter_context(lock.exclusive(user_folders.state_folder() / "notes.lock"))
+        workspace = places.Workspace(project, places.make_state(project))
+        stack.enter_context(transaction.locked(workspace))
+        yield Notebook(project, workspace, label)
+
+
+class Notebook:
+    """Secrets are masked in all the text that it is given."""
+
+    def __init__(self, project: Project, workspace: Project, label: str) -> None:
+        self.project = project
+        self.catalog = store.load(project, every_org=True)
+        self.report: list[str] = []  # a line for each change
+        self._workspace, self._label = workspace, label
+        self._writes: dict[Path, bytes | None] = {}
+
+    def data(self, path: Path) -> bytes:
+        """With the changes so far; empty where there is no file."""
+        if path in self._writes:
+            return self._writes[path] or b""
+        return files.read_bytes(path) if path.exists() else b""
+
+    def tell(self, what: str, note: Note, more: str = "") -> Note:
+        where = f" [{note.scope} {note.owner}".rstrip() + "]" if note.scope != "project" else ""
+        self.report.append(f"{what} {note.id}{where}: {note.title}{more}")
+        return note
+
+    def folder(self, place: Place) -> Path:
+        if place.shared:
+            return self.project.inside(places.project_notes(self.project))
+        top = places.user_notes(self.project)
+        if place.scope == "organisation":
+            return top / "orgs" / checked_name(place.owner, "organisation")
+        return top
+
+    def put(self, path: Path, data: bytes, shared: bool) -> Note:
+        org = "" if shared else store.org_of(places.user_notes(self.project), str(path))
+        shelf = "project" if shared else "organisation" if org else "personal"
+        self._writes[self.project.inside(path) if shared else path] = data
+        made = notes.parse(text.decode(data, str(path)), str(path), shelf, org)
+        self.catalog.notes[made.id] = made
+        return made
+
+    def create(
+        self,
+        place: Place,
+        title: str,
+        body: str,
+        tags: Sequence[str] = (),
+        sources: Sequence[str] = (),
+        name: str = "",
+    ) -> Note:
+        while (note_id := notes.make_id(digests.random_id())) in self.catalog.notes:
+            pass
+        title = clean_title(title) or "Untitled"
+        owner = {place.scope: place.owner} if place.scope in ("module", "agent") else {}
+        fields = {"id": note_id, "scope": place.scope, **owner, "tags": clean_tags(tags)}
+        more = {"source": _sources(sources), "created": clock.now().date(), **self._covers(place)}
+        data = note_edit.new(title, _bounded(body), fields | more)
+        path = self.folder(place) / (name or note_edit.file_name(title, note_id))
+        return self.put(path, data, place.shared)
+
+    def _covers(self, place: Place) -> dict[str, str]:
+        if place.scope != "module":
+            return {}
+        return {"covers": modules.digest(self.project, modules.name_of(self.project, place.owner))}
+
+    def _edit(self, note: Note, change: Callable[[Document], object]) -> Note:
+        note = self.catalog.notes[note.id]
+        document = Document(self.data(Path(note.path)), note.path)
+        note_edit.stamp(document, note)
+        change(document)
+        return self.put(Path(note.path), document.to_bytes(), note.shared)
+
+    def set(self, note: Note, **fields: object) -> Note:
+        return self._edit(note, lambda document: note_edit.set_fields(document, fields))
+
+    def set_body(self, note: Note, body: str) -> Note:
+        stamped = self.set(note)
+        return self._edit(stamped, lambda document: note_edit.set_body(document, stamped, body))
+
+    def rewrite(self, note: Note, body: str | None, sources: Sequence[str] = ()) -> Note:
+        """The text that it replaces is kept in `.history/`, as git may never have seen it."""
+        if body is not None and (body := _bounded(body)) != note.body:
+            path = Path(note.path)
+            old = self.data(path)
+            name = f"{note.id}-{clock.today()}-{digests.of_bytes(old)[1:7]}.md"
+            kept = self.folder(Place(*note.place)) / ".history" / name
+            self._writes[self.project.inside(kept) if note.shared else kept] = old
+            note = self.set_body(note, body)
+        fields = {"updated": clock.now().date(), "tier": "", **self._covers(Place(*note.place))}
+        return self.set(note, source=_sources([*note.sources, *sources]), **fields)
+
+    def rename(self, note: Note, title: str) -> Note:
+        """The file follows the title only if its name carries the id, as those we name do."""
+        title, before = clean_title(title), note.title
+        note = self._edit(note, lambda document: note_edit.set_title(document, title))
+        old = Path(note.path)
+        new = old.with_name(note_edit.file_name(title, note.id))
+        if note.id in old.name and not os.path.lexists(new):
+            data, self._writes[old] = self.data(old), None
+            self.put(new, data, note.shared)
+        self.relink(note.id, lambda label: f"[[{note.id}|{title}]]" if label == before else None)
+        return self.catalog.notes[note.id]
+
+    def relink(self, target: str, replace: Callable[[str], str | None]) -> None:
+        """Rewrite the links to `target` in live notes. `replace` is given each link's label."""
+        for note in self.catalog.backlinks(target):
+            body = notes.relink(note.body, lambda to, label: replace(label) if to == target else "")
+            if note.live and body != note.body:
+                self.set_body(note, body)
+
+    def drain(self, entries: Sequence[journal.Entry]) -> None:
+        if entries:
+            path, data = journal.ledger_with(self._workspace.local, entries)
+            self._writes[path] = data
+
+    def write_block(self, block: disclosure.Block, *, only_refresh: bool = False) -> None:
+        path = Path(os.path.realpath(self.project.inside(block.path)))
+        name = self.project.relative(block.path)
+        found = blocks.BlockFile(self.data(path), name, block.kind)
+        wanted = found.exists or not only_refresh
+        if wanted and (data := found.with_lines(block.lines)) != self.data(path):
+            self._writes[path] = data
+            self.report.append(f"Wrote {name}")
+
+    def refresh_blocks(self) -> None:
+        """Or a fact that was just superseded would go on being read."""
+        found = disclosure.all_blocks(self.project, list(self.catalog.notes.values()))
+        for block in (*found, disclosure.index_block(self.project, self.catalog.live)):
+            try:
+                if self.project.holds(block.path):
+                    self.write_block(block, only_refresh=True)
+            except AaMaError as error:
+                self.report.append(f"Not refreshed: {error.cause}; {error.fix}")
+
+    def save(self, *, dry_run: bool = False) -> list[str]:
+        """Write it all, or nothing. What changed, a line each."""
+        if any(path.is_relative_to(self.project.dev) for path in self._writes):
+            self.refresh_blocks()
+        if dry_run:
+            return [*self.report, "Dry run: nothing was changed."]
+        change = transaction.Transaction(self._workspace, self._label)
+        for path, data in self._writes.items():
+            change.remove(path) if data is None else change.write(path, data)
+        if self._writes:
+            change.apply()
+            self._commit_user_notes()
+        return self.report
+
+    def _commit_user_notes(self) -> None:
+        folder = places.user_notes(self.project)
+        touched = any(path.is_relative_to(folder) for path in self._writes)
+        if touched and MEMORY.load(self.project).commit:
+            from aa_ma.system import commits
+
+            try:
+                if not (folder / ".git").exists():  # never into a repository around it
+                    git.run(folder, "init", "--quiet")
+                commits.commit(Project(folder), f"aa-ma {self._label}", ["."], with_staged=False)
+            except AaMaError as error:  # the next change commits these too
+                self.report.append(f"Saved, but {folder} was not committed. {error.cause}")
+
+
+def _sources(sources: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(text.shorten(clean(source), 120) for source in sources))[-10:]
+
+
+def _bounded(body: str) -> str:
+    if len(body) > MAX_BODY:
+        raise AaMaError(f"the note is over {MAX_BODY:,} characters", "split it into several")
+    return clean(body)
