@@ -2,9 +2,10 @@
 
 import os
 import time
-from typing import NamedTuple
+from contextlib import suppress
+from pathlib import Path
 
-from aa_ma.system import clock, git
+from aa_ma.system import cache, clock
 from aa_ma.tasks import gates, provenance
 from aa_ma.tasks.task import Task
 
@@ -14,9 +15,7 @@ _LOG_TAIL = 8000
 _NOT_WORK = ("CHECKPOINT", "CONTEXT COMPACTED", gates.RECORDED)
 
 
-class _Commit(NamedTuple):
-    time: int
-    syncs: bool  # it changed the task's roadmap or provenance
+_Commit = tuple[int, bool]  # its time, and whether it changed the task's roadmap or provenance
 
 
 def ago(moment: float) -> str:
@@ -32,10 +31,21 @@ def _last_time(events: list[provenance.Event]) -> float:
     return max((moment.timestamp() for moment in times if moment), default=0)
 
 
-def _recent_commits(task: Task) -> list[_Commit]:
+def _head(git_dir: Path) -> bytes:
+    """HEAD's commit where a loose file names it, else empty. Asking git costs a sixth of a hook."""
+    with suppress(OSError, ValueError):
+        head, link = (git_dir / "HEAD").read_bytes(), git_dir / "commondir"
+        common = git_dir / link.read_text().strip() if link.exists() else git_dir
+        if not head.startswith(b"ref: refs/heads/"):
+            return head
+        return (common / os.fsdecode(head[5:].strip())).read_bytes()
+    return b""
+
+
+def _log(task: Task) -> list[_Commit]:
     """The latest first. With --sparse git lists them all, but compares only our two files."""
-    if task.project.git_dir is None:
-        return []
+    from aa_ma.system import git
+
     log = git.output(
         task.project.root,
         *("log", f"-{_COMMITS_SEARCHED}", "--first-parent", "-m", "--root", "--sparse"),
@@ -43,22 +53,31 @@ def _recent_commits(task: Task) -> list[_Commit]:
         *(git.literal(task.file(kind)) for kind in ("tasks", "provenance")),
     )
     records = (record.split() for record in log.split("\0")[1:])
-    return [_Commit(int(words[0]), len(words) > 1) for words in records]
+    return [(int(words[0]), len(words) > 1) for words in records]
+
+
+def _recent_commits(task: Task) -> list[_Commit]:
+    if task.project.git_dir is None:
+        return []
+    head = _head(task.project.git_dir)
+    if not head or head.startswith(b"ref:"):
+        return _log(task)
+    return list(cache.cached(task.project, f"commits:{task.name}", head, lambda: _log(task)))
 
 
 def _landed(commits: list[_Commit], logged: float) -> int:
     """How many commits are newer than the last sync, which need not have been committed."""
-    count = next((n for n, commit in enumerate(commits) if commit.syncs), len(commits))
-    if count < len(commits) and commits[count].time >= logged:
+    count = next((n for n, (_, syncs) in enumerate(commits) if syncs), len(commits))
+    if count < len(commits) and commits[count][0] >= logged:
         return count
-    return sum(commit.time > logged for commit in commits[:count])
+    return sum(made > logged for made, _ in commits[:count])
 
 
 def warnings(task: Task) -> list[str]:
     events = provenance.read(task.text("provenance")[-_LOG_TAIL:])
     work = [event for event in events if not event.kind.upper().startswith(_NOT_WORK)]
     commits = _recent_commits(task)
-    committed = next((commit.time for commit in commits if commit.syncs), 0)
+    committed = next((made for made, syncs in commits if syncs), 0)
     last = _last_time(work) or committed or os.path.getmtime(task.folder)
     synced = _last_time([event for event in work if event.kind.endswith("COMPLETE")])
     lines = []

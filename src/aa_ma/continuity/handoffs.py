@@ -81,6 +81,8 @@ def of_project(project: Project) -> list[Handoff]:
 
 def update(project: Project, session_id: str, event: str, **changes: Any) -> Handoff:
     """Change these fields and keep the rest: a background hook may be writing others."""
+    if not session_id:  # one file for all nameless sessions would mix them up
+        return Handoff()
     path = _path(project, session_id)
     for private in (_root(), path.parent):
         private.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -21,22 +21,26 @@ def _kept(text: str, limit: int = _MESSAGE) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
-def _request(turns: list[transcript.Turn], entries: list[transcript.Entry]) -> str:
-    typed = (turn.text for turn in reversed(turns) if turn.role == "user" and turn.text)
-    found = next((text for text in typed if text.split()[0] not in _NOT_REQUESTS), "")
-    return found or transcript.last_prompt(entries)
+def _read(path: Path) -> tuple[list[transcript.Turn], str]:
+    """The last turns, and the latest request. One screenshot can fill the usual tail."""
+    for limit in (transcript.TAIL_BYTES, 8 * transcript.TAIL_BYTES):
+        entries = transcript.tail(path, limit)
+        turns = list(transcript.turns(entries))
+        typed = (turn.text for turn in reversed(turns) if turn.role == "user" and turn.text)
+        request = next((text for text in typed if text.split()[0] not in _NOT_REQUESTS), "")
+        if request := request or transcript.last_prompt(entries):
+            break
+    return turns, _kept(request)
 
 
 def _conversation(project: Project, session_id: str, path: str, closing: str) -> dict[str, Any]:
     """Only what the tail holds, so that the rest of the handoff stays."""
-    entries = transcript.tail(Path(path))
-    turns = list(transcript.turns(entries))
+    turns, request = _read(Path(path))
     said = (turn.text for turn in reversed(turns) if turn.role == "assistant" and turn.text)
     touched = transcript.files_touched(turns) + transcript.files_touched(turns, with_read=True)
     paths = [_kept(project.relative(Path(name)), 300) for name in touched[: 2 * _PATHS]]
     earlier = handoffs.of_session(project, session_id) or Handoff()
     bound = find.bound_task(project, session_id)
-    request = _kept(_request(turns, entries))
     # Stop is told the closing message; the transcript knows better only in a later turn.
     if not closing and not (earlier.closing and request in ("", earlier.request)):
         closing = next(said, "")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from aa_ma.continuity.layout import Item, Part, bullets
-from aa_ma.execution import describe, evidence, upcoming
+from aa_ma.execution import describe, upcoming
 from aa_ma.execution.upcoming import Action
 from aa_ma.system import clock
 from aa_ma.system.text import shorten
@@ -35,21 +35,33 @@ def decision_line(entry: Entry) -> str:
     return f"{name}: {decisions.text(entry)}"
 
 
-def setbacks(task: Task, item: model.Item) -> list[str]:
-    """Why it was reopened or blocked before, then its failed checks; the latest first."""
-    kind = item.label.partition(" ")[0]
-    lines = [
-        f"{event.time[:10]} {item.label} {event.kind.split()[1].lower()}: {event.get('Reason')}"
-        for event in task.events(f"{kind.upper()} REOPENED", f"{kind.upper()} BLOCKED")
-        if event.get(kind.capitalize()) == item.id
-        and not (item.status == model.BLOCKED and event.get("Reason") == upcoming.blocker(item))
-    ][::-1]
-    failures: dict[str, int] = {}
-    for event in reversed(evidence.failed_attempts(task, item)):
+def _undoings(task: Task, item: model.Item) -> list[str]:
+    kind = item.label.partition(" ")[0].upper()
+    kinds = [k for k in (f"{kind} REOPENED", f"{kind} BLOCKED") if k in task.text("provenance")]
+    standing = upcoming.blocker(item) if item.status == model.BLOCKED else None
+    return [
+        f"{event.time[:10]} {event.kind.lower()}: {event.get('Reason')}"
+        for event in (task.events(*kinds) if kinds else ())
+        if event.get(kind.capitalize()) == item.id and event.get("Reason") != standing
+    ]
+
+
+def _failed_checks(task: Task, item: model.Item) -> list[str]:
+    if "CHECK FAILED" not in task.text("provenance"):  # spares a hook the import
+        return []
+    from aa_ma.execution import evidence
+
+    counts: dict[str, int] = {}
+    for event in evidence.failed_attempts(task, item):
         said = ": ".join(filter(None, map(event.get, ("Fault", "Output"))))
-        key = f'check "{event.get("Name")}" failed: {said}'
-        failures[key] = failures.get(key, 0) + 1
-    return lines + [key if n == 1 else f"{key} ({n} times)" for key, n in failures.items()]
+        line = f'check "{event.get("Name")}" failed: {said}'
+        counts[line] = counts.pop(line, 0) + 1
+    return [line if n == 1 else f"{line} ({n} times)" for line, n in counts.items()]
+
+
+def setbacks(task: Task, item: model.Item) -> list[str]:
+    """Why it was reopened or blocked before, then its failed checks; each the latest first."""
+    return _undoings(task, item)[::-1] + _failed_checks(task, item)[::-1]
 
 
 def blockers(task: Task) -> list[str]:

@@ -9,9 +9,8 @@ from aa_ma.system.errors import AaMaError
 def handle(event: Event) -> Reply:
     inherited, messages = sessions.Inheritance(), []
     try:
-        if event.session:
-            source, transcript = event.text("source"), event.text("transcript_path")
-            inherited = sessions.begin(event.project, event.session, source, transcript)
+        source, transcript = event.text("source"), event.text("transcript_path")
+        inherited = sessions.begin(event.project, event.session, source, transcript)
         if error_log.path().exists():
             from aa_ma.doctor import hook_errors
 

@@ -80,7 +80,7 @@ def turns(entries: Iterable[Entry]) -> Iterator[Turn]:
 def texts(content: object) -> list[str]:
     """The text in a message's content, which is a string or a list of blocks."""
     found = [_string(block, "text") for block in _blocks(content, "text")]
-    return [text.strip() for text in ([content] if isinstance(content, str) else found) if text]
+    return list(filter(None, map(str.strip, [content] if isinstance(content, str) else found)))
 
 
 def last_prompt(entries: Iterable[Entry]) -> str:
