@@ -7,6 +7,7 @@ from aa_ma.execution import criteria, evidence, gate, staging, steps, upcoming
 from aa_ma.execution.criteria import Criterion
 from aa_ma.execution.evidence import Outcome
 from aa_ma.execution.steps import Recorded
+from aa_ma.memory import capture
 from aa_ma.system import redact, session
 from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import approvals, find, gates, model
@@ -60,34 +61,36 @@ def close(task: Task, typed: str, closing: Closing, *, commit: bool = True) -> R
     _require_closable(task, milestone, closing)
     paths = staging.resolve(task.project, closing.stage)
     outcomes = evidence.require_pass(task, milestone)
-    evidence.keep(task, milestone, outcomes)
     with changing(task, f"close {milestone.id}") as change:
         milestone = find.milestone(change.task, typed)
         if _is_closed(milestone):
             return repeated
         _require_closable(change.task, milestone, closing)
         evidence.require_same_checks(change.task, milestone, outcomes)
-        approval = _require_approval(change.task, milestone)
-        if approval:
-            staging.require_nothing_new(task.project, paths)
+        evidence.record(change, milestone, outcomes)
+        approval = _require_approval(change, milestone, paths)
         assessed = criteria.assess(milestone, outcomes)
         _record(change, milestone, closing, assessed, approval)
         _log_closed(change, milestone, assessed, outcomes, approval)
         subject = closing.subject or f"Close {task.name} milestone {milestone.id}"
         message = Message(subject, f"{MILESTONE_TRAILER}: {milestone.id}", paths)
         made = change.save(message if commit else None)
+    capture.milestone_closed(task.reload(), milestone)
     lines = [*map(str, assessed), f"Milestone {milestone.id} is COMPLETE."]
     return Recorded("\n".join(lines), made, outcomes)
 
 
-def _require_approval(task: Task, milestone: Milestone) -> Entry | None:
+def _require_approval(change: Change, milestone: Milestone, paths: list[str]) -> Entry | None:
     if milestone.gate == "SOFT":
         return None
-    verdict = approvals.judge(task, gate.subject(task, milestone))
+    verdict = approvals.judge(change.task, gate.subject(change.task, milestone))
     if isinstance(verdict, Entry):
+        staging.require_nothing_new(change.task.project, paths)
         return verdict
     from aa_ma.execution import review
 
+    change.save()  # the evidence, which the user is about to be shown
+    task = change.task.reload()
     raise AaMaError(
         f"{milestone.label} has a HARD gate, and {verdict}\n{review.packet(task, milestone)}",
         f"show the user the above, and stop. They type `/aa-ma-approve {milestone.id}` (or run "

@@ -22,12 +22,15 @@ def repository(project: Project) -> Repo:
 
 
 def require_ready(project: Project) -> None:
-    """Refuse where a commit of ours would conclude the user's merge or cherry-pick."""
+    """Refuse where a commit cannot be made, or would conclude the user's merge."""
     if project.git_dir and any((project.git_dir / name).exists() for name in _UNFINISHED):
         raise AaMaError(
             "git is in the middle of a merge, cherry-pick or revert",
             "finish or abort it first, or pass --no-commit",
         )
+    if project.git_dir and (stuck := git.stuck_index_lock(project.git_dir)):
+        cause = f"git's index is locked by {project.relative(stuck)}, so nothing was recorded"
+        raise AaMaError(cause, "let the other git finish; if none is running, delete that file")
 
 
 def commit(project: Project, message: str, paths: Sequence[str], *, with_staged: bool) -> str:

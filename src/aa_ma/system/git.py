@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 from aa_ma.system.errors import AaMaError
@@ -43,6 +44,16 @@ def identity(root: Path) -> str:
     """The user's git name, else their login."""
     login = os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"
     return output(root, "config", "user.name") or login
+
+
+def stuck_index_lock(git_dir: Path) -> Path | None:
+    """Git's index lock, if it does not go within two seconds. Editors take it all the time."""
+    lock, deadline = git_dir / "index.lock", time.monotonic() + 2
+    while lock.exists():
+        if time.monotonic() > deadline:
+            return lock
+        time.sleep(0.05)
+    return None
 
 
 def literal(path: str) -> str:

@@ -79,6 +79,8 @@ class Undo:
             self.finish()
             return ""
         record = json.loads(self._record.read_bytes())
+        if record["staged"] is not None:
+            self._clear_own_index_lock()
         if self._is_whole(record):
             self.finish()
             return f"an interrupted `{record['label']}` had finished its work, which stands"
@@ -88,6 +90,13 @@ class Undo:
         self.finish()
         note = f"; your later edits are saved as {', '.join(saved)}" if saved else ""
         return f"an interrupted `{record['label']}` was undone, so repeat it{note}"
+
+    def _clear_own_index_lock(self) -> None:
+        """One that dates from the moment we began to commit was left by our own, killed, git."""
+        if self.project.git_dir and self._written.exists():
+            stuck = git.stuck_index_lock(self.project.git_dir)
+            if stuck and 0 <= stuck.stat().st_mtime - self._written.stat().st_mtime < 10:
+                stuck.unlink()
 
     def _is_whole(self, record: dict[str, Any]) -> bool:
         if not self._written.exists():

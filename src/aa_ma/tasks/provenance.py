@@ -8,6 +8,7 @@ from aa_ma.system import clock
 from aa_ma.tasks import escape
 
 _SEPARATOR = " — "
+_TIME = r"(?:\[(\d[^\]\n]{5,40})\]|(\d{4}-\d\d-\d\dT[\d:.+Z-]{5,30}))"  # older logs omit brackets
 
 
 class Event(NamedTuple):
@@ -29,12 +30,13 @@ def read(text: str, *kinds: str) -> Iterator[Event]:
     """The events of these kinds, or of all kinds, oldest first."""
     wanted = f"(?=(?:{'|'.join(map(re.escape, kinds))})(?: —| <!--|$))" if kinds else ""
     line, position = 1, 0
-    for match in re.finditer(rf"(?m)^\[(\d[^\]\n]{{5,40}})\] +{wanted}(.*)", text):
+    for match in re.finditer(rf"(?m)^{_TIME} ++{wanted}(.*)", text):
         line += text.count("\n", position, match.start())
         position = match.start()
-        body, entry_id = escape.untag(match[2])
+        body, entry_id = escape.untag(match[3])
         kind, *parts = body.split(_SEPARATOR)
-        yield Event(match[1], kind.strip(), [escape.plain(part) for part in parts], entry_id, line)
+        time = match[1] or match[2]
+        yield Event(time, kind.strip(), [escape.plain(part) for part in parts], entry_id, line)
 
 
 def format_event(kind: str, parts: Mapping[str, object], entry_id: str) -> str:

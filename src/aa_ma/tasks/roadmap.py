@@ -11,6 +11,7 @@ from aa_ma.tasks.sections import Section
 
 _BOX = re.compile(r"\[([ xX])\]\s*(.*)", re.S)
 _BOX_ID = re.compile(rf"(?i)(?:(?:sub-?step|step|task)\s+)?(?=\d+[a-z]?\.\d)({spelling.ID})\s+(.*)")
+_MAX_DEPENDENCIES = 200_000  # ranges multiply
 _STEP_LIKE = re.compile(r"(?im)^(?:###+ +(?:sub-?step|step|task) |[-*+] \[[ x]\])")
 
 
@@ -185,11 +186,15 @@ class _Reader:
     def _resolve_dependencies(self, roadmap: Roadmap) -> None:
         resolver = dependencies.Resolver(roadmap.milestones)
         items = {item.label: item for item in roadmap.items()}
+        edges = 0
         for item in items.values():
             keys = ("dependencies",) if item.finished else ("dependencies", "blocked by")
             for field in (field for field in item.fields if field.key in keys):
                 labels = [label for text in field.texts for label in resolver.labels(text)]
                 item.depends.extend(dict.fromkeys(labels))
+                if (edges := edges + len(labels)) > _MAX_DEPENDENCIES:
+                    cause = f"{self.file} is over the limit of 200,000 dependencies"
+                    raise AaMaError(cause, "depend on milestones, not on long ranges of steps")
                 unknown = [label for label in labels if label not in items]
                 if unknown and not item.finished:
                     message = f"{item.label} depends on unknown {unknown[0]}; correct the id"

@@ -11,7 +11,7 @@ from aa_ma.tasks.model import Field, Item, Step
 _BULLET = re.compile(r"\s*[-*+]\s+")
 _ANY_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _PLACEHOLDER = re.compile(
-    r"(?i)[\W_]*(?:pending|tbd|todo|none|n/a|empty|not started|(?:to be )?filled[\w ]*)?[\W_]*"
+    r"(?i)[\W_]*+(?:pending|tbd|todo|none|n/a|empty|not started|(?:to be )?filled[\w ]*+)?[\W_]*"
 )
 
 

@@ -18,8 +18,8 @@ GATES = {"SOFT": "SOFT", "HARD": "HARD"}
 MODES = {"AFK": "AFK", "HITL": "HITL"}
 
 _WORD = r"(in[ _-]progress|not[ _-]started|to[ _-]do\b|[^\W\d_]+)"
-_FIRST_WORD = rf"(?i)(?:\[[ x]\]|:\w+:|[\W_ℹ])*{_WORD}"
-_SECOND_WORD = rf"(?i)[\s*_~`]*(?:[/|→]|->|or\b)?[\s*_~`]*{_WORD}"
+_FIRST_WORD = rf"(?i)(?:\[[ x]\]|:\w+:|[\W_ℹ])*+{_WORD}"
+_SECOND_WORD = rf"(?i)[\s*_~`]*+(?:[/|→]|->|or\b)?[\s*_~`]*+{_WORD}"
 
 
 class Word(NamedTuple):
