@@ -1,0 +1,1 @@
+"""Other tools' plans, as tasks. `convert.convert` is the way in."""
