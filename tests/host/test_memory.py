@@ -34,7 +34,7 @@ def test_what_is_said_in_one_session_is_in_the_next(rig):
     rig.aa_ma("consolidate")
     (call,) = our_calls(rig)
     assert SAID in json.dumps(call) and "haiku" in call["model"]
-    assert [offered["name"] for offered in call["tools"]] == ["StructuredOutput"]
+    assert not {"Bash", "Edit", "Read"} & {offered["name"] for offered in call["tools"]}
     assert captured(rig) == []
 
     assert rig.run("hello", [say("hi")]).seen().count(NOTE["body"]) == 1

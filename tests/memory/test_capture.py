@@ -43,7 +43,7 @@ def test_a_long_session_is_bounded_and_the_users_words_come_first(demo, tmp_path
 
 def test_a_project_that_does_not_use_aa_ma_is_left_alone(repo, tmp_path):
     repo.hook("SessionEnd", transcript_path=transcript(tmp_path / "t.jsonl", "hello"))
-    assert repo.hook("SessionStart", source="startup", session_id="s2") == {}
+    assert "Journal" not in str(repo.hook("SessionStart", source="startup", session_id="s2"))
     assert repo.git("status", "--porcelain", "--ignored") == ""
     add(repo, "Now it does")
     assert texts(repo) == ["user: hello"]

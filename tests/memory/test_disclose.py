@@ -93,6 +93,14 @@ def test_a_link_out_of_the_project_is_not_written(repo, tmp_path):
     assert (tmp_path / "out.md").read_text() == "theirs"
 
 
+def test_a_link_to_something_else_in_the_project_is_neither_read_nor_written(repo):
+    note = add(repo, "Words")
+    for name in ("AGENTS.md", f"{NOTES}/code.md"):
+        (repo.root / name).symlink_to(repo.root / "code.txt")
+    assert "not Markdown" in repo.refused("disclose")
+    assert list(notes(repo)) == [note] and read(repo, "code.txt") == "one\n"
+
+
 def test_init_points_and_is_safe_to_repeat(repo):
     repo.write("AGENTS.md", "Mine\n")
     repo.ok("init")

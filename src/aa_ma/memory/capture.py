@@ -47,8 +47,11 @@ def text(project: Project, words: str, *, source: str = "manual", origin: str = 
         raise AaMaError(cause, "capture the parts that matter")
     words = redact.mask(printable(words)).strip()
     state = places.make_state(project)
-    parts = (words[start : start + size] for start in range(0, len(words), size))
-    return list(filter(None, (journal.add(project, state, source, origin, p) for p in parts)))
+    made = []
+    for number, start in enumerate(range(0, len(words), size), 1):
+        part = f"{origin} part {number}" if number > 1 else origin
+        made.append(journal.add(project, state, source, part, words[start : start + size]))
+    return list(filter(None, made))
 
 
 def hooked(project: Project, found: Session) -> None:

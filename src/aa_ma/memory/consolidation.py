@@ -62,6 +62,7 @@ def prompt(project: Project, entries: Sequence[Entry], *, in_session: bool, late
 
 
 def session_prompt(project: Project, limit: int = LIMIT) -> str:
+    project.make_local()  # where the proposal will be written
     waiting = journal.waiting(project)
     entries = _batch(waiting[:limit], _SESSION_BATCH)
     return prompt(project, entries, in_session=True, later=len(waiting) - len(entries))

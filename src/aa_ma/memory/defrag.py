@@ -42,6 +42,7 @@ def _prompt(project: Project, notes: Sequence[Note], left_out: int, in_session: 
 
 
 def session_prompt(project: Project, org: str = "", personal: bool = False) -> str:
+    project.make_local()  # where the proposal will be written
     return _prompt(project, *_shown(project, org, personal, _SESSION_ROOM), in_session=True)
 
 

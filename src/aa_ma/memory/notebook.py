@@ -170,6 +170,8 @@ class Notebook:
     def write_block(self, block: disclosure.Block, *, only_refresh: bool = False) -> None:
         path = Path(os.path.realpath(self.project.inside(block.path)))
         name = self.project.relative(block.path)
+        if not places.is_own_markdown(self.project, path):
+            raise AaMaError(f"{name} links to a file that is not Markdown", "remove the link")
         found = blocks.BlockFile(self.data(path), name, block.kind)
         wanted = found.exists or not only_refresh
         if wanted and (data := found.with_lines(block.lines)) != self.data(path):
@@ -181,7 +183,7 @@ class Notebook:
         found = disclosure.all_blocks(self.project, list(self.catalog.notes.values()))
         for block in (*found, disclosure.index_block(self.project, self.catalog.live)):
             try:
-                if self.project.holds(block.path):
+                if places.is_own_markdown(self.project, block.path):
                     self.write_block(block, only_refresh=True)
             except AaMaError as error:
                 self.report.append(f"Not refreshed: {error.cause}; {error.fix}")

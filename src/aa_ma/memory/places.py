@@ -11,6 +11,8 @@ from aa_ma.system import digests, transaction, user_folders
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
+_SUFFIXES = (".md", ".markdown")
+
 
 def project_notes(project: Project) -> Path:
     return project.dev / "memory"
@@ -29,6 +31,11 @@ def claude_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
+def is_own_markdown(project: Project, path: str | Path) -> bool:
+    """A clone's link must not make us read `.env` or write to a git hook."""
+    return project.holds(Path(path)) and os.path.realpath(path).lower().endswith(_SUFFIXES)
+
+
 def markdown_files(folder: str, within: Project | None = None) -> Iterator[str]:
     """Hidden names and links to folders are passed over, and so are links out of `within`."""
     try:
@@ -40,8 +47,8 @@ def markdown_files(folder: str, within: Project | None = None) -> Iterator[str]:
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from markdown_files(entry.path, within)
-        elif entry.name.lower().endswith((".md", ".markdown")) and (
-            not within or not entry.is_symlink() or within.holds(Path(entry.path))
+        elif entry.name.lower().endswith(_SUFFIXES) and (
+            not within or not entry.is_symlink() or is_own_markdown(within, entry.path)
         ):
             yield entry.path
 

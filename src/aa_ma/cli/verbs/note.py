@@ -10,6 +10,7 @@ from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
 
 GROUP = "remember"
+_SHOWN = 100
 _SCOPES = ("project", "module", "agent", "personal", "organisation")
 _KEYS = ("id", "title", "tags", "scope", "owner", "status", "tier", "pinned", "updated", "sources")
 
@@ -134,7 +135,9 @@ def _line(note: Note) -> str:
 def _list(project: Project, notes: list[Note], args: Namespace) -> None:
     if args.json:
         return output.say_json({"notes": [_as_json(project, note) for note in notes]})
-    output.say("\n".join(map(_line, notes)) or "No notes.")
+    output.say("\n".join(map(_line, notes[:_SHOWN])) or "No notes.")
+    if len(notes) > _SHOWN:
+        output.say(f"{len(notes) - _SHOWN} more: use --json, or `aa-ma search WORDS`.")
 
 
 def _show(project: Project, note: Note, args: Namespace) -> None:
