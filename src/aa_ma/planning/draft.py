@@ -2,6 +2,7 @@
 
 import re
 
+from aa_ma.planning import complexity
 from aa_ma.system import validation
 from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import checks_file, fields, roadmap, sections
@@ -11,9 +12,10 @@ from aa_ma.tasks.markdown import Block, Outline
 from aa_ma.tasks.model import Item, Milestone, Problem, Roadmap, Step
 from aa_ma.tasks.sections import Section
 
-_PLACEHOLDER = re.compile(r"<[^<>]+>")
+PLACEHOLDER = re.compile(r"<[^<>]+>")
 # The template writes some of these itself; the rest are for the plan alone.
 _NOT_CARRIED = ("status", "gate", "mode", "result log", "risks", "rollback", "checks", "tests")
+_RESPELLED = ("dependencies", "acceptance criteria", "done when")
 
 
 class Draft:
@@ -23,12 +25,24 @@ class Draft:
         self.roadmap: Roadmap = roadmap.read_outline(self.outline, file)
         milestones = sections.Splitter(self.outline).milestones
         self._sections = {s.heading.line: s for m in milestones for s in (m, *m.steps)}
+        for item in self.roadmap.items():
+            item.criteria.extend(t for f in item.fields if f.key == "done when" for t in f.texts)
+
+    def header(self, *keys: str) -> str:
+        """The value of a field that stands before the milestones."""
+        first = next((m.line for m in self.roadmap.milestones), len(self.outline.raw))
+        found, _ = fields.read(self.outline, [b for b in self.outline.blocks if b.line < first])
+        return next((field.value for field in found if field.key in keys), "")
+
+    @property
+    def is_lite(self) -> bool:
+        return self.header("scale").lower().startswith("lite")
 
     def problems(self) -> list[Problem]:
         """What keeps it from being made a task."""
         found = list(self.roadmap.problems)
         for item in self.roadmap.items():
-            if not item.title or any(map(_PLACEHOLDER.fullmatch, [item.title, *item.criteria])):
+            if not item.title or any(map(PLACEHOLDER.fullmatch, [item.title, *item.criteria])):
                 message = f"{item.label} is not filled in; give it a real title and criteria"
                 found.append(Problem(self.file, item.line, message))
         return sorted(found)
@@ -45,7 +59,7 @@ class Draft:
 
     def _statements(self, *titles: str) -> list[str]:
         blocks = (b for b in self.section(*titles) if b.kind in ("item", "paragraph"))
-        return [t for t in map(self.outline.text, blocks) if t and not _PLACEHOLDER.fullmatch(t)]
+        return [t for t in map(self.outline.text, blocks) if t and not PLACEHOLDER.fullmatch(t)]
 
     def checks(self) -> Checks:
         found: Checks = {}
@@ -67,17 +81,19 @@ class Draft:
             raise AaMaError("\n".join(map(str, problems[:10])), "correct the draft, then repeat")
         blocks, lines = self.outline.blocks, self.outline.raw
         title = blocks[0] if blocks[0].kind == "heading" and blocks[0].level == 1 else None
-        first = self.roadmap.milestones[0].line
-        header, _ = fields.read(self.outline, [block for block in blocks if block.line < first])
         values = {
             "name": name,
             "title": (self.outline.title(title) if title else "") or name,
-            "objective": next((f.value for f in header if f.key in ("objective", "goal")), ""),
+            "objective": self.header("objective", "goal"),
             "plan": "\n".join(lines[: title.line - 1] + lines[title.line :] if title else lines),
             "milestones": [self.milestone_values(m) for m in self.roadmap.milestones],
             "facts": self._statements("facts", "key facts", "reference"),
             "decisions": self._statements("decisions", "key decisions"),
             "checks": self.checks(),
+            "origin": {
+                "Scale": "lite" if self.is_lite else "",
+                "Review": complexity.critical(*self.roadmap.items()),
+            },
         }
         return validation.validate(NewTask, values, self.file)
 
@@ -94,14 +110,16 @@ class Draft:
             labels = (label.replace("step", "task").capitalize() for label in item.depends)
             carried["Dependencies"] = ", ".join(labels) or "None"
         for field in item.fields:
-            if field.key not in (*_NOT_CARRIED, "dependencies", "acceptance criteria"):
+            if field.key not in _NOT_CARRIED + _RESPELLED:
                 carried[field.key.title()] = field.texts if field.items else field.value or []
-        if prose := self._prose(item):
+        if item.field("complexity"):
+            carried["Complexity"] = complexity.with_score(item.text("complexity"))
+        if prose := self.prose(item):
             carried.setdefault(prose_key, prose)
         carried["Acceptance Criteria"] = item.criteria
         return {"id": item.id, "title": item.title, "status": item.status, "fields": carried}
 
-    def _prose(self, item: Item) -> str:
+    def prose(self, item: Item) -> str:
         section = self._sections.get(item.line)
         taken = {field.line for field in item.fields}
         paragraphs = (b for b in section.blocks if b.kind == "paragraph") if section else ()

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from aa_ma.cli import options, progress
+from aa_ma.planning import lint, plan
 from aa_ma.planning.draft import Draft
 from aa_ma.system import text
 from aa_ma.system.project import Project
@@ -22,12 +23,16 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Namespace) -> None:
     create.require_free_name(project, args.name)
     draft = Draft(text.read_text(Path(args.draft)), args.draft)
-    task = create.create(project, draft.to_task(args.name), commit=not args.no_commit)
-    progress.say(task, _summary(task))
+    new = draft.to_task(args.name)
+    faults = len(lint.faults(project, plan.of_draft(draft)))
+    task = create.create(project, new, commit=not args.no_commit)
+    progress.say(task, _summary(task, faults))
 
 
-def _summary(task: Task) -> str:
+def _summary(task: Task, faults: int) -> str:
     lines = [f"Created {task.project.relative(task.folder)}."]
+    if faults:
+        lines.append(f"`aa-ma lint` finds {faults} problem(s) in the plan; they block nothing.")
     commands = [f"  {label}: {c.command}" for label, found in task.checks.items() for c in found]
     if commands:
         lines += ["`done` and `close` will run these checks:", *commands]

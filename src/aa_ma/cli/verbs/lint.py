@@ -1,0 +1,37 @@
+"""Find the faults of a draft or a task that need no model; exit 1 if there are any."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from aa_ma.cli import options, output
+from aa_ma.planning import lint, plan
+from aa_ma.planning.draft import Draft
+from aa_ma.system import text
+from aa_ma.system.project import Project
+from aa_ma.tasks import find
+
+GROUP = "plan"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="DRAFT.md|TASK", nargs="?", help="default: the task")
+    options.task(parser)
+    options.json(parser)
+
+
+def run(project: Project, args: Namespace) -> int:
+    found = lint.faults(project, _plan(project, args.target or "", args.task))
+    if args.json:
+        keys = ("file", "line", "rule", "message")
+        output.say_json({"problems": [{key: getattr(f, key) for key in keys} for f in found]})
+    else:
+        output.say(lint.report(found))
+    return int(bool(found))
+
+
+def _plan(project: Project, target: str, task: str | None) -> plan.Plan:
+    is_path = os.path.isfile(target) or "/" in target or target.endswith(".md")
+    if is_path and not find.task_named(project, target):
+        return plan.of_draft(Draft(text.read_text(Path(target)), target))
+    return plan.of_task(find.select(project, target or task))

@@ -1,0 +1,107 @@
+"""All that can be found wrong with a plan without a model."""
+
+import re
+from collections.abc import Iterator
+
+from aa_ma.planning import guarding
+from aa_ma.planning.named_files import NamedFiles
+from aa_ma.planning.outputs import Outputs
+from aa_ma.planning.plan import Fault, Plan
+from aa_ma.planning.standing import CRITICAL, WARNING
+from aa_ma.system.project import Project
+from aa_ma.tasks.model import Step
+
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"")
+_VAGUE = re.compile(
+    r"(?i)\b(?:proper(?:ly)?|correctly|appropriate(?:ly)?|reasonabl[ey]|sufficient(?:ly)?"
+    r"|adequate(?:ly)?|as (?:expected|needed|intended)|etc|and so on|various|several|gracefully"
+    r"|robust|seamless(?:ly)?|intuitive|user-friendly|performant|acceptable|efficient(?:ly)?"
+    r"|(?:fast|good) enough|looks? (?:good|right)|works? (?:well|fine)|where possible"
+    r"|works(?=\W*$)|(?:is|are|be|feels?) (?:fast|good|better|improved)(?!.*\d))\b"
+)
+_IRREVERSIBLE = re.compile(
+    r"""(?ix) \b(?:
+        (?:drop|truncate) \s (?:[\w`'-]+\s){0,3} (?:table|column|database|schema)s?
+      | (?:delete|purge|wipe|erase|destroy) \s (?:[\w`'-]+\s){0,3}
+        (?:production|prod|database|bucket|backups?|customer|accounts|records|user\ data)
+      | force[- ]push | push\ (?:-f|--force) | rewrite\ (?:\w+\ )?history
+      | (?:deploy|release|roll\ out|migrate|run|apply) \s [^.;]{0,60} \b(?:to|in|on|against)
+        \s (?:the\ )? (?:production|prod)
+      | migrate\ (?:the\ )?production
+      | publish \s [^.;]{0,40} \b(?:pypi|npm|crates|registry|package|release|store)
+      | (?:npm|cargo|uv|poetry)\ publish | twine\ upload | terraform\ (?:apply|destroy)
+      | (?:e-?mail|notify|charge|refund)\ (?:all|every)\ (?:customer|user|subscriber)s?
+      | (?:revoke|rotate) \s (?:[\w-]+\s){0,3} (?:keys?|credentials|certificates?)
+      | irreversibl[ey] | permanently\ (?:delete|remove) | cannot\ be\ undone
+    )\b"""
+)
+# Writing or testing the code for such a thing is not doing it.
+_ONLY_ABOUT = re.compile(
+    r"(?i)\b(?:not|never|without|document|describe|test|implement|write|add|dry[- ]run)\b"
+    r"(?:(?!\b(?:then|and)\b)[^.;\n])*$"
+)
+
+
+def faults(project: Project, plan: Plan) -> list[Fault]:
+    found = list(_structure(plan))
+    if plan.roadmap.milestones:
+        found += [*Outputs(plan).faults(), *NamedFiles(project, plan).faults()]
+        found += [*_vague(plan), *_irreversible(plan)]
+    return sorted(dict.fromkeys(found))
+
+
+def report(found: list[Fault], limit: int = 50) -> str:
+    more = [f"… and {len(found) - limit} more"] if len(found) > limit else []
+    return "\n".join([*map(str, found[:limit]), *more]) or "Lint: no problems."
+
+
+def _structure(plan: Plan) -> Iterator[Fault]:
+    for problem in plan.roadmap.problems:
+        severity = CRITICAL if problem.fatal or "unknown" in problem.message else WARNING
+        yield Fault(problem.file, problem.line or 1, "structure", problem.message, severity)
+    for error in plan.unreadable:
+        place = re.match(r"(?s)(.*?):(\d+)[:,] (.*)", error.cause)
+        file, line, cause = place.groups() if place else (plan.file, "1", error.cause)
+        yield Fault(file, int(line), "checks", f"{cause}; {error.fix}", CRITICAL)
+
+
+def _vague(plan: Plan) -> Iterator[Fault]:
+    for item in plan.open_items:
+        for number, criterion in enumerate(item.criteria, 1):
+            if word := _VAGUE.search(_QUOTED.sub("x", criterion)):
+                message = f'says "{word[0]}" in criterion {number}; say what would be observed'
+                key = "acceptance criteria" if item.field("acceptance criteria") else "done when"
+                fault = plan.fault(item, key, "vague", message)
+                below = range(fault.line, item.end + 1)
+                exact = (n for n in below if criterion[:40] in plan.lines[n - 1])
+                yield fault._replace(line=next(exact, fault.line))
+
+
+def _why_irreversible(step: Step) -> str:
+    if declared := step.text("irreversible").lower():
+        return "" if re.match(r"\W*(?:no|false)\b", declared) else "is irreversible"
+    text = f"{step.title}\n{step.text('action')}"
+    for words in _IRREVERSIBLE.finditer(text):
+        if not _ONLY_ABOUT.search(text[: words.start()]):
+            return f'looks irreversible ("{words[0]}"; if not, add `- Irreversible: no`)'
+    return ""
+
+
+def _irreversible(plan: Plan) -> Iterator[Fault]:
+    steps = [item for item in plan.open_items if isinstance(item, Step)]
+    risky = [(step, why) for step in steps if (why := _why_irreversible(step))]
+    guarded = _guarded(plan) if risky else set()
+    for step, why in risky:
+        if step.mode == "AFK":
+            yield plan.fault(step, "mode", "irreversible", f"{why} but AFK; make it HITL", CRITICAL)
+        if step.milestone not in guarded:
+            message = f"{why} but follows no HARD gate; put it in a milestone after a HARD one"
+            yield plan.fault(step, "", "irreversible", message, CRITICAL)
+
+
+def _guarded(plan: Plan) -> set[str]:
+    """The milestones that follow a HARD one, be that still open or passed."""
+    kept = (m for m in plan.roadmap.milestones if m.status not in ("SKIPPED", "DEFERRED"))
+    unworked = plan.roadmap._replace(milestones=[m._replace(status="PENDING") for m in kept])
+    gates = guarding.open_gates(unworked)
+    return {later for gate in gates for later in guarding.behind(unworked, gate.id, {})}
