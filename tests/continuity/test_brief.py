@@ -43,8 +43,10 @@ def test_a_project_without_aa_ma_gets_nothing_and_is_not_written_to(repo):
 
 
 def test_what_waits_for_the_user_and_what_they_answered(demo):
+    demo.edit("tasks", "- Mode: HITL", "- Mode: HITL\n- Files:\n  - a.py\n  - b.py")
     demo.ok("done", "1.1", "--result", "written")
-    assert "Waiting for the user: their answer" in demo.ok("brief")
+    brief = demo.ok("brief")
+    assert "Waiting for the user: their answer" in brief and "Files: a.py; b.py" in brief
     demo.ok("start", "1.2", "--answer", "say howdy")
     brief = demo.ok("brief")
     assert "say howdy" in brief and "Waiting" not in brief

@@ -62,7 +62,8 @@ def test_clear_inherits_its_own_handoff_and_not_the_latest(repo, host):
     for session in (mine, other):
         session.turn(f"job of {session.name}")
         session.end("clear")
-    assert "job of a" in FakeSession(repo, "b", pid).start("clear")
+    for name in ("b", "cleared-twice"):
+        assert "job of a" in FakeSession(repo, name, pid).start("clear")
 
 
 def test_another_work_tree_gets_nothing(repo, tmp_path):

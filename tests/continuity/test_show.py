@@ -28,7 +28,8 @@ def test_decisions_and_facts_by_their_ids(demo):
 
 
 def test_sections_by_heading_and_long_files_by_outline(demo):
-    plan = "# Plan\n## Risks\nFire\n### Small risks\nSmoke\n```\n## Fenced\n```\n## Rollback 1.10\nUndo\n"
+    plan = "# Plan\n## Risks\nFire\n### Small risks\nSmoke\n```\n## Fenced\n```\n"
+    plan += "## Rollback 1.10\nUndo\n"
     demo.write(demo.path("plan"), plan)
     shown = demo.ok("show", "risks")
     assert "Fire" in shown and "Smoke" in shown and "Undo" not in shown

@@ -71,14 +71,13 @@ def test_after_a_killed_process(rig, project):
     assert "a session that died" in last_brief(run) and "greet the world" in last_brief(run)
 
 
-def test_a_killed_session_resumes_and_forks_on_its_own_task(rig, two):
+def test_a_killed_session_resumes_on_its_own_task_and_a_fork_never_guesses(rig, two):
     session = rig.open(args=ALLOW)
     session.send("go", [work("other"), say("a")])
     killed = session.kill().session_id
     assert_resumed(rig.run("hello", [say("b")], resume=killed), "other")
     fork = rig.run("hello", [say("c")], resume=killed, args=["--fork-session"])
-    assert fork.session_id != killed
-    assert_resumed(fork, "other")
+    assert "Several tasks are active" in last_brief(fork)
 
 
 def test_two_sessions_keep_their_own_task_through_clear(rig, two):

@@ -1,5 +1,6 @@
 """Fetches one piece of a task, so that nobody has to read a whole file."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from aa_ma.continuity import task_parts
@@ -65,7 +66,7 @@ def _decisions(task: Task) -> str:
     return "\n".join(f"{entry.date} {task_parts.decision_line(entry)}".strip() for entry in entries)
 
 
-_LISTS = {
+_LISTS: dict[str, Callable[[Task], str]] = {
     "facts": _facts,
     "decisions": _decisions,
     "blockers": lambda task: "\n".join(task_parts.blockers(task)),

@@ -28,10 +28,9 @@ def inheritance(project: Project, session_id: str) -> Inheritance:
     return Inheritance(chosen, bool(last.uncommitted) or last.ended == "died")
 
 
-def _predecessor(others: list[Handoff], identity: str) -> Handoff | None:
-    """The session that this process held before. The host does not name it."""
-    same = (h for h in others if h.process == identity and (identity or h.ended == "clear"))
-    return next(same, None)
+def _predecessors(others: list[Handoff], identity: str) -> list[Handoff]:
+    """The sessions that this process held before, the latest first. The host does not name them."""
+    return [h for h in others if h.process == identity and (identity or h.ended == "clear")]
 
 
 def _settle(project: Project, other: Handoff, identity: str) -> None:
@@ -49,17 +48,19 @@ def begin(project: Project, session_id: str, source: str, transcript: str) -> In
     """Register a session that starts for this `source`."""
     identity = process.current()
     others = [h for h in handoffs.of_project(project) if h.session != session_id]
-    before = _predecessor(others, identity) if source in ("clear", "fork") else None
-    if before and (task := find.bound_task(project, before.session)):
+    before = _predecessors(others, identity) if source in ("clear", "fork") else []
+    if before and (task := find.bound_task(project, before[0].session)):
         find.bind(task, session_id)
     for other in others:
         _settle(project, other, identity)
-    changes = {"process": identity, "transcript": transcript, "ended": ""}
     inherited = inheritance(project, session_id)
+    changes = {"process": identity, "transcript": transcript, "ended": ""}
     own = handoffs.update(project, session_id, f"started: {source}", **changes)
+    mine = own if own.has_content else None
     if source == "compact":  # the host gives the new summary; ours is still the one before
-        return Inheritance(own._replace(summary="") if own.has_content else None)
-    if source == "clear" and before and before.has_content:
-        return inherited._replace(handoff=handoffs.of_session(project, before.session))
-    is_fresh = source not in ("resume", "fork")  # these two come with their conversation
-    return inherited if is_fresh or own.has_content else inherited._replace(handoff=None)
+        return Inheritance(mine and mine._replace(summary=""))
+    if source in ("resume", "fork"):  # these come with their conversation
+        return inherited._replace(handoff=mine)
+    if cleared := next((handoff for handoff in before if handoff.has_content), None):
+        return inherited._replace(handoff=handoffs.of_session(project, cleared.session))
+    return inherited

@@ -15,6 +15,11 @@ from aa_ma.tasks.task import Task
 _MOST_FACTS = 600  # more than the largest brief can hold
 _RECENT_DECISIONS = 5
 _RECENT_FAILURES = 3
+# Fields that the brief gives in another form, or that say nothing about the work.
+_NOT_REPEATED = (
+    *("status", "mode", "dependencies", "complexity", "effort", "blocker", "blocked by"),
+    *("action", "artefacts", "acceptance", "acceptance criteria", "result log"),
+)
 
 
 def current_facts(task: Task) -> list[Fact]:
@@ -70,6 +75,12 @@ def blockers(task: Task) -> list[str]:
     return lines + [str(problem) for problem in task.roadmap.problems if not problem.fatal]
 
 
+def _other_fields(step: model.Step) -> list[str]:
+    """The author's own fields, such as Files or Note."""
+    fields = (field for field in step.fields if field.key not in _NOT_REPEATED and field.texts)
+    return [f"{field.key.capitalize()}: {'; '.join(field.texts)}" for field in fields]
+
+
 class TaskParts:
     """Each method gives one part of the brief for `action`."""
 
@@ -100,6 +111,7 @@ class TaskParts:
         items = [Item(line, place=place) for place, line in enumerate(lines)]
         # A long Action must not crowd out the criteria.
         items.sort(key=lambda item: item.text.startswith(("Action:", "Artefacts:")))
+        items += [Item(line, place=len(lines)) for line in _other_fields(step)] if step else []
         return Part("", items, "lines of the next action", self._show_item(self.action.item))
 
     def setbacks(self) -> Part:
