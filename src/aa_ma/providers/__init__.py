@@ -1,0 +1,1 @@
+"""Mirrors of tasks and project notes in outside services. The files stay authoritative."""

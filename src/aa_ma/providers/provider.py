@@ -1,0 +1,50 @@
+"""The interface that each service implements. It stores pages and decides nothing."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from aa_ma.providers.client import Client
+from aa_ma.providers.settings import SyncSettings
+from aa_ma.tasks.profile import Profile
+
+
+class Address(NamedTuple):
+    """Pages are found by name, so that every clone finds the same ones."""
+
+    folder: str
+    name: str
+    row: Profile | None = None  # set on the page that is a task's row in the index
+
+    def __str__(self) -> str:
+        return f"{self.folder}/{self.name}"
+
+
+class Provider(ABC):
+    title: ClassVar[str]
+    api_url: ClassVar[str]
+    token_variable: ClassVar[str]
+
+    def __init__(self, client: Client, settings: SyncSettings) -> None:
+        """Refuse here if a setting is missing, and send nothing."""
+        self.client = client
+
+    @staticmethod
+    @abstractmethod
+    def headers(token: str) -> dict[str, str]:
+        """What every request carries."""
+
+    @abstractmethod
+    def read(self, address: Address, *, fresh: bool = False) -> str | None:
+        """The page's Markdown, or None if there is no page. Unless `fresh`, it may be cached."""
+
+    @abstractmethod
+    def write(self, address: Address, text: str) -> None:
+        """Replace the page's Markdown. Make the page and its folder where they are missing."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Drop all that is cached: a write may or may not have happened."""
+
+    def fields(self, address: Address) -> object:
+        """What `write` would set besides the text, as a JSON value. A change causes a write."""
+        return None
