@@ -97,3 +97,19 @@ def test_undo_is_whole_or_absent(repo):
     assert repo.snapshot() == before
     repo.write(".claude/dev/active/demo/tasks.md", "# Another\n")
     assert "exists already" in repo.refused("archive", "demo", "--undo")
+
+
+def test_an_abandoned_task_is_archived_with_what_can_be_read(demo):
+    demo.ok("abandon", "demo", "--reason", "not needed")
+    demo.write(demo.path("reference"), b"\0\0\0")
+    demo.ok("archive", "demo")
+    report = (demo.path("tasks").parent / REPORT).read_text("utf-8")
+    assert "abandoned" in report and "demo-reference.md is not" in report
+    assert "demo-reference.md" in demo.refused("export", "demo")
+
+
+def test_archiving_queues_the_task_for_distilling(demo):
+    demo.ok("abandon", "demo", "--reason", "not needed")
+    demo.ok("archive", "demo")
+    queued = (path.read_text("utf-8") for path in demo.root.glob(".aa-ma/*/journal/*.json"))
+    assert any("demo archived" in entry and "Plain print" in entry for entry in queued)

@@ -1,5 +1,6 @@
 """A task at a glance: how far it is, what comes next, and what waits for a person."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -81,7 +82,7 @@ def by_state(cards: Iterable[Card]) -> dict[str, list[Card]]:
     return {state: group for state, group in groups.items() if group}
 
 
-def named(item: Item) -> str:
+def _named(item: Item) -> str:
     return f"{item.label.capitalize()}: {shorten(item.title, 200)}"
 
 
@@ -119,9 +120,8 @@ def _blocked(task: Task) -> Iterator[Wait]:
     for milestone in upcoming.schedule(task).open:
         items: list[Item] = [milestone, *milestone.steps]
         for item in (item for item in items if item.status == model.BLOCKED):
-            start = f"Then `aa-ma start {item.id} --task {task.name}`"
-            how = start if isinstance(item, Step) else ""
-            yield Wait("unblock", item.label, named(item), upcoming.blocker(item), how)
+            how = f"Then {_call('start', item, task)}" if isinstance(item, Step) else ""
+            yield Wait("unblock", item.label, _named(item), upcoming.blocker(item), how)
 
 
 def _due(task: Task) -> Iterator[Wait]:
@@ -131,11 +131,11 @@ def _due(task: Task) -> Iterator[Wait]:
         for item in items:
             if hold := holds.hold(task, item):
                 if hold.reason not in reasons:  # one review can hold up many steps
-                    yield Wait("review", item.label, named(item), hold.reason, hold.fix)
+                    yield Wait("review", item.label, _named(item), hold.reason, hold.fix)
                 reasons.add(hold.reason)
             elif isinstance(item, Step):
                 if item.mode == "HITL" and not upcoming.answer_given(task, item):
-                    yield Wait("answer", item.label, named(item), item.text("action"))
+                    yield Wait("answer", item.label, _named(item), item.text("action"))
             elif item.gate == "HARD":
                 yield from _approval(task, item)
 
@@ -147,5 +147,11 @@ def _approval(task: Task, milestone: Milestone) -> Iterator[Wait]:
         if not isinstance(verdict, str):
             return
         why = f"{why}; {verdict}"
-    how = f"`aa-ma approve {milestone.id} --task {task.name}`"
-    yield Wait("approve", milestone.label, named(milestone), why, how)
+    yield Wait(
+        "approve", milestone.label, _named(milestone), why, _call("approve", milestone, task)
+    )
+
+
+def _call(verb: str, item: Item, task: Task) -> str:
+    """Safe to paste into a shell, whatever the task's folder is called."""
+    return f"`aa-ma {verb} {item.id} --task {shlex.quote(task.name)}`"

@@ -56,8 +56,11 @@ def technical_report(task: Task) -> str:
 
 
 def _render(name: str, values: dict[str, Any]) -> str:
-    filters = {"inline": escape.inline, "shorten": shorten, "code": _code}
-    return templates.render(f"reports/{name}.md.j2", filters, **values)
+    return templates.render(
+        f"reports/{name}.md.j2",
+        {"inline": escape.inline, "shorten": shorten, "code": _code},
+        **values,
+    )
 
 
 def _values(task: Task, moments: int) -> dict[str, Any]:

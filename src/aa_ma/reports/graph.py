@@ -59,7 +59,8 @@ class _Link(NamedTuple):
 
 def layout(roadmap: Roadmap) -> Graph:
     with_steps = len(roadmap.steps) <= _MOST_STEPS
-    home = {i.label: m.label for m in roadmap.milestones for i in (m, *m.steps)}
+    home = {m.label: m.label for m in roadmap.milestones}
+    home |= {step.label: m.label for m in roadmap.milestones for step in m.steps}
     links = list(dict.fromkeys(_declared(roadmap, home, with_steps)))
     ordered = _in_order(roadmap)
     ranks, implied = _ranks(ordered, links, home)

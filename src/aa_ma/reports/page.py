@@ -52,10 +52,9 @@ def render(project: Project, tasks: list[Task]) -> str:
     archived = (task for task in tasks if task.archived)
     in_full = heapq.nlargest(_MOST_ARCHIVED, archived, key=lambda task: started[task.name])
     in_full += [task for task in tasks if not task.archived]
-    filters = {"prose": _prose, "shorten": shorten, "anchor": _anchor, "progress": Progress.of}
     page = templates.render(
         "reports/page.html.j2",
-        filters,
+        {"prose": _prose, "shorten": shorten, "anchor": _anchor, "progress": Progress.of},
         project=project.root.name,
         now=clock.now(),
         groups=by_state(cards),
