@@ -99,10 +99,8 @@ def test_commits_that_only_arrive_are_not_judged(project):
     assert project.git("log", "-1", "--format=%s") == "theirs"
 
 
-def test_a_commit_made_by_another_program_is_seen(project):
-    command = "awk 'BEGIN { system(\"git commit -m x\") }'"
-    assert not denial(project, command, tool_use_id="t")
-    assert "unsigned" in review(project, command, bash(project, command), tool_use_id="t")
+def test_a_commit_made_by_another_program_is_seen(run):
+    assert "unsigned" in run("awk 'BEGIN { system(\"git commit -m x\") }'")
 
 
 def test_an_archiving_commit_is_signed_by_its_own_task(project, run):

@@ -18,6 +18,7 @@ from aa_ma.tasks.task import FILES
 _MAX_COMMITS = 20
 _REMEMBERED = 200
 _SLACK = 10  # seconds, from a command's end to this hook
+_ANNOUNCED = re.compile(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] ")  # [main 1a2b3c4] Subject
 _NO_COMMIT = re.compile("nothing (?:added )?to commit|no changes added to commit")
 
 
@@ -45,15 +46,17 @@ def remarks(own: Project, call: marks.ToolCall, outcome: Outcome) -> str:
 
 def _recent(project: Project, planned: list[Commit], outcome: Outcome) -> list[str]:
     """With no mark: the newest commits, if their time and their words fit the command."""
-    if not planned or _NO_COMMIT.search(outcome.output):
+    announced = tuple(_ANNOUNCED.findall(outcome.output))
+    if not announced and (not planned or _NO_COMMIT.search(outcome.output)):
         return []
-    since = int(time.time() - outcome.seconds - _SLACK)
-    asked = ("--first-parent", f"--max-count={len(planned)}", f"--max-age={since}", "HEAD")
+    since, most = int(time.time() - outcome.seconds - _SLACK), max(len(planned), len(announced))
+    asked = ("--first-parent", f"--max-count={most}", f"--max-age={since}", "HEAD")
     subjects = [commit.message.text.strip().split("\n")[0].strip() for commit in planned]
     return [
         commit
         for commit in git.output(project.root, "rev-list", "--reverse", *asked, "--").split()
-        if any(UNKNOWN in words or words in _message(project, commit) for words in subjects)
+        if commit.startswith(announced)
+        or any(UNKNOWN in words or words in _message(project, commit) for words in subjects)
     ]
 
 

@@ -29,7 +29,9 @@ def milestone(phase: Phase, mode: str) -> dict[str, object]:
 
 def _step(step: Step, mode: str) -> dict[str, object]:
     title = re.sub(
-        rf"(?i)^(?:(?:task|step)\s*)?{re.escape(step.id)}[\s:.]+|^step\s*\d+:\s+", "", step.title
+        rf"(?i)^(?:(?:task|(?:sub-?)?step)\s*)?{re.escape(step.id)}[\s:.]+|^step\s*\d+:\s+",
+        "",
+        step.title,
     )
     result = "Finished before the import." if step.status == COMPLETE else ""
     mode = "HITL" if _word(step, "mode", spelling.MODES) == "HITL" else mode

@@ -69,5 +69,5 @@ COMMENTARY = _words(
 SAMPLE = _words(r"examples?\b|^\W*template|示例")
 VERIFICATION = _words(r"verif|validat|accept|criteria|checklist|test(?:ing| plan|s$)|验证|验收")
 WORK = _words(
-    r"steps|implement|changes|tasks|plan$|approach|to-?do|work\b|phases|action|步骤|任务|实施|计划"
+    r"steps|implement|changes|tasks|plan$|approach|to-?do|work\b|phases|milestones|action|步骤|任务|实施|计划"
 )

@@ -24,6 +24,9 @@ _TRAILING = re.compile(
     r"|(?:\s[-–—|]|[^\w\s,.:&/+)`'\"-])\s*([\w -]{2,12}?)(?:\s*[(\d][^:]{0,30})?\W*$"  # — done
     r"|\s(COMPLETED?|DONE|IN PROGRESS|BLOCKED)\W*$"
 )
+# A sign is a mark at either end, or before a note; in "show ✅ when it passes" it is a word.
+_ANY_SIGN = f"[{''.join(_SIGNS)}]\ufe0f?"
+_SET_APART = re.compile(rf"^{_ANY_SIGN}|{_ANY_SIGN}(?=\s*(?:$|[:：(（\d—–-]|[A-Z]{{4}}))")
 UNCLEAR = "UNCLEAR"  # `[-]` means dropped to some and begun to others
 
 
@@ -53,8 +56,8 @@ def in_title(title: str) -> tuple[str, str]:
     alone = re.split(r"\s*[\d,;:(]|\s(?:on|in \d|[-–—])\s", said)[0]
     status = _WORDS.get(re.sub(r"[\W_]+", " ", alone).strip().upper(), "")
     rest = title[: len(title) - len(match[0])] if status and match else title
-    bare = re.sub(f"[{''.join(_SIGNS)}]\ufe0f?", "", rest)
-    return status or _sign(title), " ".join(bare.split())
+    sign = _sign("".join(_SET_APART.findall(title)))
+    return status or sign, " ".join(_SET_APART.sub("", rest).split())
 
 
 def _sign(text: str) -> str:

@@ -16,7 +16,7 @@ _NOT_WORK = re.compile(
     r"|result|started|completed|owner|priority|duration|deliverable|checkpoint|gate|mode|done when"
 )
 _LABEL = re.compile(
-    r"(?i)\W{0,3}(?:(?:task|step)\s*)?([a-z]{1,2}-?\d+[a-z]?|\d+(?:\.\d+)+[a-z]?)\b"
+    r"(?i)\W{0,3}(?:(?:task|(?:sub-?)?step)\s*)?([a-z]{1,2}-?\d+[a-z]?|\d+(?:\.\d+)+[a-z]?)\b"
 )
 
 
