@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from aa_ma.system import lock
+from tests.providers.conftest import only_notion
 from tests.providers.service import Reply
 from tests.repo import AA_MA
 
@@ -52,6 +53,7 @@ def test_a_rate_limit_is_waited_out(project, service, waits, on):
         ({"X-RateLimit-Reset": "5"}, 0.5),
     ],
 )
+@only_notion  # the client is the same for both
 def test_odd_rate_limit_headers(synced, service, waits, headers, wait):
     service.inject(Reply(429, headers=headers))
     assert synced.sync() == {} and waits == [wait]

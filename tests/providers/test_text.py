@@ -37,6 +37,15 @@ def test_one_huge_line_is_split_without_loss():
     assert "".join(parts).count("😀") == 100_000
 
 
+def test_a_log_becomes_a_list_without_its_comments():
+    log = "# Log\n[10:00] START <!-- id:g2 -->\n<!-- Archived -->\n[10:05] END\n"
+    assert render.log(log) == "# Log\n- [10:00] START\n- [10:05] END"
+
+
+def test_a_comment_that_a_service_drops_is_no_change_of_wording():
+    assert compare.wording_digest("See `<!-- this -->`.") == compare.wording_digest("See ``.")
+
+
 def test_a_ticked_box_is_a_change_of_wording():
     assert compare.wording_digest("- ☐ Ship") != compare.wording_digest("- ☑ Ship")
 

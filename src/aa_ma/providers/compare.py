@@ -9,7 +9,10 @@ from aa_ma.providers import stamp
 
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BULLET = re.compile(r"^(?:[-*+]|\d{1,9}[.)])\s+")
-_MARKUP = re.compile(r"^(?:`{3,}|~{3,}).*|</?[A-Za-z][^<>\n]{0,500}>|(?<=\])\([^()\s]{0,2000}\)")
+# A fence, a comment, a tag, a link's target.
+_MARKUP = re.compile(
+    r"^(?:`{3,}|~{3,}).*|<!--.{0,500}?-->|</?[A-Za-z][^<>\n]{0,500}>|(?<=\])\([^()\s]{0,2000}\)"
+)
 _AUTOLINK = re.compile(r"<(https?://[^<>\s]{1,2000})>")
 
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from aa_ma.tasks import escape
-
 # Notion takes 1,000 blocks and 500 KB in a request, and JSON may spend 12 bytes on a character.
 MAX_LINES, MAX_CHARACTERS = 800, 40_000
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _CODE_OR_TAG = re.compile(r"(`+)[^`]{1,2000}\1|\\.|<(?!https?://)(?=[A-Za-z/!?])")
+_COMMENT = re.compile(r"<!--(?:(?!-->).){0,500}-->\s*$")
 _CHECKBOX = re.compile(r"^(\s*(?:[-*+]|\d{1,9}[.)])\s+)\[([ xX])\](?=\s|$)")
 
 
@@ -44,7 +43,7 @@ def markdown(text: str) -> str:
 
 def log(text: str) -> str:
     """An item for each line, so that they do not run together."""
-    lines = filter(None, (escape.untag(line)[0].strip() for line in text.split("\n")))
+    lines = filter(None, (_COMMENT.sub("", line).strip() for line in text.split("\n")))
     return "\n".join(_prose(line if line[0] in "#-" else f"- {line}") for line in lines)
 
 
