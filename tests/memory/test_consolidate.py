@@ -117,6 +117,17 @@ def test_in_session_only_the_named_entries_are_used(repo, memory):
     assert ([e.text for e in waiting(repo)], len(notes(repo))) == (["came later"], 1)
 
 
+def test_it_works_where_the_users_folders_cannot_be_written(repo, tmp_path):
+    (tmp_path / "file").touch()
+    repo.env = {f"XDG_{kind}_HOME": str(tmp_path / "file") for kind in ("STATE", "DATA", "CACHE")}
+    entry = repo.ok("capture", "words").split()[1].rstrip(".")
+    path = repo.write(".aa-ma/p.json", json.dumps({"notes": [PORT, MINE], "entries": [entry]}))
+    repo.refused("consolidate", "--file", path)
+    assert "No notes" in repo.ok("note", "list") and entry in repo.ok("consolidate", "--prompt")
+    path.write_text(json.dumps({"notes": [PORT], "entries": [entry]}))
+    assert "1 used, 0 waiting" in repo.ok("consolidate", "--file", path)
+
+
 def test_a_near_duplicate_updates_and_a_contradiction_supersedes(repo, memory):
     memory.consolidate([PORT])
     (first,) = notes(repo)

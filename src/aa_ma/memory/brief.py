@@ -6,33 +6,47 @@ from pathlib import Path
 
 from aa_ma.memory import journal, places, store
 from aa_ma.memory.note import Note
-from aa_ma.system import text
+from aa_ma.system import cache, clock, text
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
 _MAX_ITEMS = 60
+_CANDIDATES = 500  # more than the items, as many are in a block already
 
 
 def items(project: Project) -> list[str]:
     """Best first: hot notes, the journal's backlog, then the titles of warm notes."""
-    live = store.load(project).live
     waiting = _waiting(project)
-    if not live:
+    if not (listed := store.note_files(project)):
         return waiting
-    from aa_ma.memory import bullets, tiers
+    from aa_ma.memory import bullets
 
     loaded = _loaded(project)
     hot: list[str] = []
     warm: list[str] = []
-    for note in tiers.rank(live, tiers.uses(project)):
-        if note.tier == "cold" or len(hot) + len(warm) == _MAX_ITEMS:
+    for note in _best(project, listed):
+        if len(hot) + len(warm) == _MAX_ITEMS:
             break
         if note.scope in ("module", "agent"):
-            if note.shared and note.id not in _own_file(project, note):
+            if note.id not in _own_file(project, note):
                 warm.append(f"For {bullets.safe(note.owner, 80)}: {bullets.line(note)}")
         elif bullets.inline(note) not in loaded and bullets.listed(note) not in loaded:
             (hot if note.tier == "hot" else warm).append(bullets.line(note))
     return [*hot, *waiting, *warm]
+
+
+def _best(project: Project, listed: list[tuple[str, str]]) -> list[Note]:
+    """Kept until a note or a use changes, or the day does."""
+    from aa_ma.memory import tiers
+
+    counts = tiers.uses(project)
+
+    def read() -> list[Note]:
+        live = (note for note in store.load(project).live if note.shared or note.scope != "agent")
+        return [note for note in tiers.rank(live, counts) if note.tier != "cold"][:_CANDIDATES]
+
+    key = f"{clock.today()} {counts} {store.fingerprint(listed)}".encode(errors="replace")
+    return [Note._make(row) for row in cache.cached(project, "brief-notes", key, read)]
 
 
 def _waiting(project: Project) -> list[str]:

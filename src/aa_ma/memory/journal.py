@@ -48,7 +48,7 @@ def _files(project: Project) -> list[Path]:
 
 
 def _ledger(state: Path) -> list[str]:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         return files.read_bytes(state / "used").decode(errors="replace").split()
     return []
 

@@ -79,6 +79,11 @@ def load(project: Project, *, every_org: bool = False) -> Catalog:
     return catalog
 
 
+def fingerprint(listed: list[tuple[str, str]]) -> str:
+    """Changes with any of these files, or with their reader."""
+    return "\n".join(f"{path} {_stamp(path)}" for _, path in [("", note.__file__), *listed])
+
+
 def _read_all(project: Project, listed: list[tuple[str, str]], cache: Path, into: Catalog) -> None:
     """A file is parsed again only when it changes, so one edit among thousands stays cheap."""
     reader = os.stat(note.__file__).st_mtime_ns
