@@ -87,10 +87,10 @@ def test_masking_twice_changes_nothing_more(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["eyJ-", "eyJabcdefgh.", BEGIN, "://a:", "token=", "key_", "bearer ", "curl ", "key "]
+    "unit", ["eyJ-", "eyJabcdefgh.", BEGIN, "://a:", "key=", "key_", "bearer ", "curl ", "key "]
 )
 def test_long_repetitive_text_does_not_hang(unit):
-    """A quadratic pattern would take hours over these."""
+    """Quadratic work would take many minutes over these."""
     assert mask(unit * (200_000 // len(unit)) + " end").endswith(" end")
 
 

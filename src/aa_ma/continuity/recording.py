@@ -12,6 +12,7 @@ from aa_ma.tasks import find
 
 _MESSAGE, _SUMMARY = 2000, 8000  # characters kept
 _PATHS = 30
+_TAILS = (64 * 1024, 512 * 1024, 4096 * 1024)  # bytes; one screenshot can fill the first two
 _NOT_REQUESTS = ("/compact", "/clear", "/exit", "/resume", "/model", "/context", "/cost")
 
 
@@ -22,13 +23,15 @@ def _kept(text: str, limit: int = _MESSAGE) -> str:
 
 
 def _read(path: Path) -> tuple[list[transcript.Turn], str]:
-    """The last turns, and the latest request. One screenshot can fill the usual tail."""
-    for limit in (transcript.TAIL_BYTES, 8 * transcript.TAIL_BYTES):
+    """The turns as far back as the latest request, and that request."""
+    for limit in _TAILS:
         entries = transcript.tail(path, limit)
         turns = list(transcript.turns(entries))
         typed = (turn.text for turn in reversed(turns) if turn.role == "user" and turn.text)
         request = next((text for text in typed if text.split()[0] not in _NOT_REQUESTS), "")
-        if request := request or transcript.last_prompt(entries):
+        if not request and limit > _TAILS[0]:
+            request = transcript.last_prompt(entries)
+        if request:
             break
     return turns, _kept(request)
 

@@ -88,13 +88,14 @@ def _mask_assignments(text: str) -> str:
         if start < position:
             continue
         is_quoted = len(match["value"]) > 2 and text[end - 1] in "\"'`"
-        if not is_quoted and end - start >= 300:  # the pattern looks no further; the secret may
-            end = space.start() if (space := re.compile(r"\s").search(text, end)) else len(text)
         value = text[start:end].lstrip("\\\"'`")
         start, value = end - len(value), value.rstrip("\\\"'`" if is_quoted else ".,;:)}")
         if _is_secret(match, value):
             pieces += [text[position:start], MASK]
             position = start + len(value)
+            if not is_quoted and len(match["value"]) >= 300:  # the pattern looks no further
+                space = re.compile(r"\s").search(text, end)
+                position = space.start() if space else len(text)
     return "".join([*pieces, text[position:]])
 
 
