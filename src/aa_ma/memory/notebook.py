@@ -194,26 +194,27 @@ class Notebook:
             self.refresh_blocks()
         if dry_run:
             return [*self.report, "Dry run: nothing was changed."]
+        folder = places.user_notes(self.project)
+        if is_users := any(path.is_relative_to(folder) for path in self._writes):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # if it cannot be, stop now
         change = transaction.Transaction(self._workspace, self._label)
         for path, data in self._writes.items():
             change.remove(path) if data is None else change.write(path, data)
         if self._writes:
             change.apply()
-            self._commit_user_notes()
+        if is_users and MEMORY.load(self.project).commit:
+            self._commit(folder)
         return self.report
 
-    def _commit_user_notes(self) -> None:
-        folder = places.user_notes(self.project)
-        touched = any(path.is_relative_to(folder) for path in self._writes)
-        if touched and MEMORY.load(self.project).commit:
-            from aa_ma.system import commits
+    def _commit(self, folder: Path) -> None:
+        from aa_ma.system import commits
 
-            try:
-                if not (folder / ".git").exists():  # never into a repository around it
-                    git.run(folder, "init", "--quiet")
-                commits.commit(Project(folder), f"aa-ma {self._label}", ["."], with_staged=False)
-            except AaMaError as error:  # the next change commits these too
-                self.report.append(f"Saved, but {folder} was not committed. {error.cause}")
+        try:
+            if not (folder / ".git").exists():  # never into a repository around it
+                git.run(folder, "init", "--quiet")
+            commits.commit(Project(folder), f"aa-ma {self._label}", ["."], with_staged=False)
+        except AaMaError as error:  # the next change commits these too
+            self.report.append(f"Saved, but {folder} was not committed. {error.cause}")
 
 
 def _sources(sources: Sequence[str]) -> list[str]:
