@@ -113,7 +113,8 @@ def _add_step(task: Task, request: Request, editor: RoadmapEditor, document: Doc
     _require_no_gate(request)
     milestone = find.milestone(task, request.item)
     editing.require_open(task, milestone)
-    previous = find.step(task, request.after) if request.after else (milestone.steps or [None])[-1]
+    last = next(reversed(milestone.steps), None)
+    previous = find.step(task, request.after) if request.after else last
     if previous and previous.milestone != milestone.id:
         raise AaMaError(f"{previous.label} is not in {milestone.label}", "correct --after")
     new_id = editing.next_id([step.id for step in task.roadmap.steps], milestone)

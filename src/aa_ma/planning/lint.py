@@ -38,7 +38,7 @@ _IRREVERSIBLE = re.compile(
 # Writing or testing the code for such a thing is not doing it.
 _ONLY_ABOUT = re.compile(
     r"(?i)\b(?:not|never|without|document|describe|test|implement|write|add|dry[- ]run)\b"
-    r"(?:(?!\b(?:then|and)\b)[^.;\n])*$"
+    r"(?:(?!\b(?:then|and)\b)[^.;\n])*\Z"
 )
 
 

@@ -34,8 +34,8 @@ class Plan(NamedTuple):
 
     @property
     def open_items(self) -> list[Item]:
-        milestones = (m for m in self.roadmap.milestones if not m.finished)
-        return [item for m in milestones for item in (m, *m.open_steps)]
+        milestones = [m for m in self.roadmap.milestones if not m.finished]
+        return [item for item in Roadmap(milestones, []).items() if not item.finished]
 
     def fault(
         self, item: Item, key: str, rule: str, message: str, severity: str = WARNING

@@ -61,7 +61,8 @@ def record(task: Task, given: list[Reply], mode: str, *, commit: bool) -> None:
         _require_same_plan(task, digest)
         found, last = _found(task, given), before.revisions[-1:]
         heard = {reply.angle: reply.checked for reply in given}
-        inputs = digests.of_values(digest, found, heard, mode)
+        waived = [finding.id for finding in before.findings if finding.state == "waived"]
+        inputs = digests.of_values(digest, found, heard, mode, waived)
         if any(event.get("Inputs") == inputs for event in last):
             return
         still_open = _reconcile(change, found, {LINT, *heard}, digest, mode)
