@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from aa_ma.planning import holds
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
@@ -92,6 +93,8 @@ def as_text(task: Task, *, in_full: bool) -> str:
     owner = profile(task).owner
     lines = [f"{task.name} ({task.state}): {progress(task)}{f', owner {owner}' if owner else ''}"]
     lines += [f"  ! {problem}" for problem in problems(task)[:10]]
+    if in_full and not task.archived and (doubt := holds.notice(task)):
+        lines.append(f"  {doubt}")
     for milestone in task.roadmap.milestones if in_full else ():
         title = shorten(milestone.title, 80)
         lines.append(f"  Milestone {milestone.id} {milestone.status} {milestone.gate}: {title}")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
 from aa_ma.execution import describe, upcoming
+from aa_ma.planning import holds
 from aa_ma.system import session
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
@@ -22,7 +23,7 @@ def run(project: Project, args: Namespace) -> None:
     if args.json:
         output.say_json(describe.as_json(action))
     else:
-        output.say(describe.as_text(action))
+        output.say(describe.as_text(action), holds.notice(action.task) if action.task else "")
 
 
 def _action(project: Project, args: Namespace) -> upcoming.Action:
