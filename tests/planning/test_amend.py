@@ -93,6 +93,8 @@ def test_dependencies_cannot_free_later_work(demo):
     amend(demo, "change", "M3", "--depends", "None")
     refusal = demo.refused("amend", "change", "2.1", "--depends", "3.1", "--reason", "r")
     assert "milestone 3 no longer waits for HARD milestone 2" in refusal
+    amend(demo, "defer", "M3")
+    assert "weakens" in demo.refused("amend", "change", "2.1", "--depends", "3.1", "--reason", "r")
 
 
 def test_an_approval_serves_once(demo):

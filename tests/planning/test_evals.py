@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from aa_ma.planning.standing import ANGLES
-from tests.host.conftest import *  # noqa: F403
 from tests.host.rig import say
 from tests.planning.plans import FULL, LITE
 from tests.repo import ROOT, Repo

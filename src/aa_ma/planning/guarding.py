@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from aa_ma.tasks.checks import Checks
-from aa_ma.tasks.model import Item, Milestone, Roadmap
+from aa_ma.tasks.model import DEFERRED, PENDING, SKIPPED, Item, Milestone, Roadmap
 from aa_ma.tasks.schedule import Schedule
 
 
@@ -35,10 +35,28 @@ def weakenings(old: Version, new: Version, recorded: Mapping[str, Sequence[str]]
         own: list[Item] = [gate, *gate.steps]
         for item in own:
             yield from _lost_terms(item, items[item.label], old.checks, new.checks)
-        guarded = behind(new.roadmap, gate.id, recorded)
-        for freed in behind(old.roadmap, gate.id, recorded):
-            if freed not in guarded and not items[f"milestone {freed}"].finished:
-                yield f"milestone {freed} no longer waits for HARD {gate.label}"
+        freed = _freed(old.roadmap, new.roadmap, gate.id, recorded)
+        # Shelved work counts too, as it can be reopened.
+        freed |= _freed(_revived(old.roadmap), _revived(new.roadmap), gate.id, recorded)
+        yield from (f"milestone {m} no longer waits for HARD {gate.label}" for m in sorted(freed))
+
+
+def _freed(
+    old: Roadmap, new: Roadmap, gate_id: str, recorded: Mapping[str, Sequence[str]]
+) -> set[str]:
+    finished = {milestone.id for milestone in new.milestones if milestone.finished}
+    return set(behind(old, gate_id, recorded)) - set(behind(new, gate_id, recorded)) - finished
+
+
+def _revived(roadmap: Roadmap) -> Roadmap:
+    def status(item: Item) -> str:
+        return PENDING if item.status in (SKIPPED, DEFERRED) else item.status
+
+    milestones = [
+        m._replace(status=status(m), steps=[s._replace(status=status(s)) for s in m.steps])
+        for m in roadmap.milestones
+    ]
+    return Roadmap(milestones, [])
 
 
 def _lost_terms(old: Item, new: Item, old_checks: Checks, new_checks: Checks) -> Iterator[str]:
