@@ -5,10 +5,6 @@ from argparse import ArgumentParser, _MutuallyExclusiveGroup
 from aa_ma.cli import options
 
 
-def dry_run(parser: ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
-
-
 def shelf(parser: ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--org", metavar="NAME", default="", help="that organisation's notes")

@@ -63,6 +63,11 @@ def json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def dry_run(parser: ArgumentParser, what: str) -> None:
+    """`what` is what the verb does instead, such as "show the milestones"."""
+    parser.add_argument("--dry-run", action="store_true", help=f"{what}; change nothing")
+
+
 def no_commit(parser: ArgumentParser) -> None:
     parser.add_argument("--no-commit", action="store_true", help="change the files only")
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from aa_ma.cli import memory_options, output
+from aa_ma.cli import memory_options, options, output
 from aa_ma.memory import schedule
 from aa_ma.memory.api import Memory
 from aa_ma.system.project import Project
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--limit", metavar="N", type=_count, default=50, help="entries; default: 50"
     )
-    memory_options.dry_run(parser)
+    options.dry_run(parser, "show what the proposal would do")
 
 
 def run(project: Project, args: Namespace) -> None:

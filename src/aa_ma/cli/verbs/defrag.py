@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import memory_options, output
+from aa_ma.cli import memory_options, options, output
 from aa_ma.memory.api import Memory
 from aa_ma.system.project import Project
 
@@ -13,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     either = memory_options.proposal(parser)
     either.add_argument("--tiers", action="store_true", help="only assign tiers; call no model")
     memory_options.shelf(parser)
-    memory_options.dry_run(parser)
+    options.dry_run(parser, "show what the proposal would do")
 
 
 def run(project: Project, args: Namespace) -> None:

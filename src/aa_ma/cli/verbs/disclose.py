@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import memory_options, output
+from aa_ma.cli import memory_options, options, output
 from aa_ma.memory.api import Memory
 from aa_ma.system.project import Project
 
@@ -12,7 +12,7 @@ GROUP = "remember"
 def configure(parser: ArgumentParser) -> None:
     memory_options.shelf(parser)
     parser.add_argument("--out", metavar="FILE", help="write one block, in this file")
-    memory_options.dry_run(parser)
+    options.dry_run(parser, "list the files it would write")
 
 
 def run(project: Project, args: Namespace) -> None:

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import memory_options, output
+from aa_ma.cli import options, output
 from aa_ma.system.project import Project
 
 GROUP = "remember"
 
 
 def configure(parser: ArgumentParser) -> None:
-    memory_options.dry_run(parser)
+    options.dry_run(parser, "list the files it would write")
 
 
 def run(project: Project, args: Namespace) -> None:

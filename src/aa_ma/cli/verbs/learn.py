@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import memory_options, output
+from aa_ma.cli import options, output
 from aa_ma.memory import learning_log
 from aa_ma.system.project import Project
 
@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     either.add_argument("--project-agents", action="store_true", help="write .claude/agents/ too")
     either.add_argument("--undo", action="store_true", help="take back the last write")
     either.add_argument("--log", action="store_true", help="print the end of the debug log")
-    memory_options.dry_run(parser)
+    options.dry_run(parser, "show the bullets it would add")
 
 
 def run(project: Project, args: Namespace) -> None:

@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     action("restore", "bring back a retired or superseded note")
     importer = action("import", "import an agent-memory store", on_note=False)
     importer.add_argument("path", metavar="PATH", type=Path, help="the store, or one journal file")
-    memory_options.dry_run(importer)
+    options.dry_run(importer, "count what it would take in")
 
 
 def _title(parser: ArgumentParser) -> None:
