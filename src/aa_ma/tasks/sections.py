@@ -8,11 +8,12 @@ from aa_ma.tasks.markdown import Block, Outline
 from aa_ma.tasks.spelling import ID
 
 _LEAD = r"[\W_]{0,8}"  # emoji and emphasis
-_TITLE = r"[*_]{0,2}(?:\s*[:：]|\.\s|\s+[-–—]{1,2}\s|\s*[–—]|$)[*_]{0,2}(?:\s+|$|(?<=[:：–—]))(.*)"
+_SEPARATOR = r"(?: \([^()]{0,80}\))?[*_]{0,2}(?:\s*+[:：–—]|\.(?=\s)|\s++--?(?=\s)|$)"
+_TITLE = rf"{_SEPARATOR}(?:[*_]{{1,2}}(?=\s|$))?(.*)"
 _MILESTONE = re.compile(rf"(?i){_LEAD}(?:milestone\s+m?|m)({ID}){_TITLE}")
 STEP = re.compile(rf"(?i){_LEAD}(?:(?:sub-?step|step|task)\s+|(?=m?\d+[a-z]?\.\d))m?({ID}){_TITLE}")
 _NEARLY = re.compile(rf"(?i){_LEAD}(?:(?:milestone|phase|m)\s*m?\d|(?:sub-?step|step|task)\b|\d)")
-_STATE_LINE = re.compile(r"(?i)[-*+\s]*(?:status|gate)\**:")
+_STATE_LINE = re.compile(r"(?i)[-*+\s]*(?:status|gate|mode|acceptance criteria)\**:")
 
 
 @dataclass
@@ -85,7 +86,7 @@ class Splitter:
     def _on_content(self, block: Block) -> None:
         if self._suspect and _STATE_LINE.match(self._outline.line(block.line)):
             message = (
-                "this heading has a status but is not read as part of the roadmap; write "
+                "this heading has roadmap fields but is not read as part of the roadmap; write "
                 "`## Milestone N: Title`, with `### Task N.M: Title` under it"
             )
             self.problems.append((self._suspect.line, message))
