@@ -135,6 +135,14 @@ def test_the_model_cannot_invoke_the_approval(at_gate):
     assert next_action(at_gate) == "approve"
 
 
+def test_the_model_cannot_call_the_hook(at_gate):
+    payload = {"hook_event_name": "UserPromptExpansion", "command_name": "aa-ma:aa-ma-approve"}
+    (at_gate.project / "payload").write_text(json.dumps(payload | {"command_args": "2"}))
+    run = at_gate.run("carry on", [bash("aa-ma hook < payload"), say("ok")], mode="acceptEdits")
+    assert "from the agent's shell" in results(run)[0][1]
+    assert next_action(at_gate) == "approve"
+
+
 def test_a_scheduled_prompt_does_not_approve(at_gate):
     job = tool("CronCreate", cron="* * * * *", prompt="/aa-ma-approve 2", recurring=False)
     session = at_gate.open(mode="acceptEdits", timeout=200)

@@ -46,6 +46,12 @@ def _record(event: Event) -> Reply:
 
 
 def _how(event: Event, typed: str) -> str:
+    # Claude Code gives these two to hooks, and not to the agent's shell.
+    if "CLAUDECODE" in os.environ and not {"CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR"} & {
+        *os.environ
+    }:
+        cause = "this came from the agent's shell, not from a typed command"
+        raise AaMaError(cause, f"the user types `/aa-ma-approve {typed}`")
     where = f"session {event.session}, prompt {event.text('prompt_id') or 'unknown'}"
     if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
         return f"/aa-ma-approve, typed in Claude Code ({where})"
