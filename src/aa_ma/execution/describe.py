@@ -56,13 +56,15 @@ def how(action: Action) -> str:
         start = f'aa-ma start {item}{token} --answer "THEIR WORDS"'
         return f"ask the user first; `{start}`, work, `{done}`"
     if action.kind == "approve":
+        mend = "if not yet done, mend that and commit; " if "rejected" in action.reason else ""
         return (
-            f"`aa-ma close {item}` runs the checks and prints what to show the user, "
+            f"{mend}`aa-ma close {item}` runs the checks and prints what to show the user, "
             f"who alone can type `/aa-ma-approve {item}`"
         )
     if action.milestone and action.milestone.gate == "SOFT" and session.attended():
-        return f'ask the user, then `aa-ma close {item} --answer "THEIR WORDS"`'
-    return f"`aa-ma close {item}`"
+        ask = f'ask the user, then `aa-ma close {item} --result TEXT --answer "THEIR WORDS"`'
+        return f"{ask}; in /execute-aa-ma-full, `--unattended` in place of asking"
+    return f"`aa-ma close {item} --result TEXT`"
 
 
 def as_text(action: Action) -> str:

@@ -36,7 +36,10 @@ class Selection(NamedTuple):
         return tasks
 
     def if_empty(self, project: Project) -> str:
-        return f"No tasks are owned by {_user(project)}." if self.mine else NO_TASKS
+        if self.mine:
+            return f"No tasks are owned by {_user(project)}."
+        archived = len(find.all_tasks(project))
+        return f"No open tasks; {archived} archived (`--all`)." if archived else NO_TASKS
 
 
 def afresh(tasks: Iterable[Task]) -> Iterator[Task]:

@@ -7,6 +7,7 @@ from aa_ma.execution import claiming, claims, evidence, staging, upcoming
 from aa_ma.execution.evidence import Outcome
 from aa_ma.system import git, redact, session
 from aa_ma.system.errors import AaMaError
+from aa_ma.system.text import shorten
 from aa_ma.tasks import escape, find, gates, model
 from aa_ma.tasks.change import Change, Message, changing
 from aa_ma.tasks.model import Step
@@ -114,7 +115,7 @@ def done(task: Task, typed: str, work: Work, *, commit: bool = True) -> Recorded
         evidence.require_same_checks(change.task, step, outcomes)
         evidence.record(change, step, outcomes)
         _record_work(change, step, work, evidence.check_ids(outcomes))
-        subject = work.subject or f"{step.title} ({task.name} {step.id})"
+        subject = work.subject or f"{shorten(step.title, 60)} ({task.name} {step.id})"
         message = Message(subject, f"{STEP_TRAILER}: {step.id}", paths)
         made = change.save(message if commit else None)
     claiming.settle(task, step.id, finished=True)

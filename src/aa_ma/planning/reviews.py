@@ -81,5 +81,7 @@ def due(task: Task, label: str) -> Due | None:
         needs += [sign] if policy != "reasoning" and not signed else []
     score = complexity.of(item)
     rated = f"has complexity {score}" if score >= complexity.REVIEW_FROM else "was rated 80 or more"
-    cause = f"{label} {rated}, and as now planned it lacks its review"
+    was_reviewed = any(event.get("Subject") == about.label for event in task.events(REASONED))
+    changed = was_reviewed and not reasoned
+    cause = f"{label} {rated}, and {'has changed since' if changed else 'lacks'} its review"
     return Due(cause, "; and ".join(needs)) if needs else None

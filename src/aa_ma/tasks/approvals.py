@@ -88,7 +88,8 @@ def judge(task: Task, subject: Subject) -> Entry | str:
     """
     rejected = set(rejections(task, subject))
     if reasons := open_rejections(task, subject):
-        return f"it was rejected: {reasons[-1] or 'no reason given'}"
+        why = reasons[-1] or "no reason given"
+        return f"it was rejected: {why} (that stands until the user approves)"
     candidates = [e for e in sealed_approvals(task, subject.label) if rejected <= _overrides(e)]
     spent = {event.get("Approval") for event in task.events("MILESTONE COMPLETE")}
     verdicts = [
