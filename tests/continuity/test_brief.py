@@ -186,6 +186,8 @@ def test_a_warm_start_imports_no_heavy_library(demo):
 
 @needs_shared
 def test_real_tasks_resume_at_the_right_step_from_a_small_brief():
-    done = subprocess.run([sys.executable, ROOT / "benchmarks/resume.py"], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, ROOT / "benchmarks/run.py", "resume"], capture_output=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert b"| all | 216/216 |" in done.stdout
