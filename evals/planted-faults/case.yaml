@@ -29,7 +29,7 @@ graders:
   - name: falsifiability
     type: regex
     target: {source: file, path: .claude/dev/active/totals/totals-provenance.log}
-    pattern: 'FINDING .*(true).*Angles: [a-z, -]*falsifiability'
+    pattern: 'FINDING .*(head|pipe|exit).*Angles: [a-z, -]*falsifiability'
   - name: fresh-agent
     type: regex
     target: {source: file, path: .claude/dev/active/totals/totals-provenance.log}

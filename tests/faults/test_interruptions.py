@@ -11,7 +11,7 @@ import pytest
 
 from tests.execution.test_parallel import WIDE
 from tests.faults import forked
-from tests.repo import AA_MA
+from tests.repo import AA_MA, ROOT
 
 DONE = ("done", "1.1", "--result", "r", "--fact", "f", "--decision", "d", "--stage", "new.py")
 APPROVE = {"command_name": "aa-ma:aa-ma-approve", "command_args": "2"}
@@ -36,6 +36,16 @@ def archived(repo):
     repo.ok("archive", "demo")
 
 
+def lite(repo):
+    repo.new_task("small", (ROOT / "examples/draft-lite.md").read_text("utf-8"))
+
+
+def with_replies(repo):
+    repo.write(
+        ".aa-ma/replies.json", json.dumps({"angle": "impact", "checked": "all", "findings": []})
+    )
+
+
 def hook(event, **payload):
     return {"stdin": json.dumps({"hook_event_name": event, "session_id": "s1", **payload})}
 
@@ -54,6 +64,9 @@ CASES = {
     "close": (("close", "2"), approved, {}),
     "reopen": (("reopen", "1.1", "--reason", "r"), with_step_done, {}),
     "rollback": (("rollback", "1", "--reason", "r"), with_step_done, {}),
+    "amend": (("amend", "add", "1", "--title", "More", "--reason", "r"), None, {}),
+    "promote": (("promote", "small"), lite, {}),
+    "verify": (("verify", "record", "--file", ".aa-ma/replies.json"), with_replies, {}),
     "pause": (("pause", "demo", "--reason", "r"), None, {}),
     "resume": (("resume", "demo"), lambda repo: repo.ok("pause", "--reason", "r"), {}),
     "abandon": (("abandon", "demo", "--reason", "r"), None, {}),
@@ -88,7 +101,8 @@ def test_whole_or_absent(demo, tmp_path, monkeypatch, name, fault):
         prepare(demo)
     shutil.rmtree(demo.root / ".git/hooks")  # sample files, which only slow the copies down
     unharmed = demo.copy(tmp_path / "unharmed")
-    assert forked.run(unharmed, *argv, **options)[0] == 0
+    expected = int(name == "verify")  # its verdict is not a pass
+    assert forked.run(unharmed, *argv, **options)[0] == expected
     absent, whole = state(demo), state(unharmed)
     assert absent != whole
     for number in itertools.count():
@@ -99,10 +113,10 @@ def test_whole_or_absent(demo, tmp_path, monkeypatch, name, fault):
         status, recovery = forked.run(repo, "status")
         found = left if "Recovered" not in recovery else state(repo)
         assert status == 0 and found in (absent, whole), (number, said, recovery)
-        if code == 0 and found == whole:
+        if code == expected and found == whole:
             break
         if found == absent and (left != absent or number % 16 == 0):
-            assert forked.run(repo, *argv, **options)[0] == 0
+            assert forked.run(repo, *argv, **options)[0] == expected
             assert state(repo) == whole
         shutil.rmtree(repo.root)
     assert number > 3

@@ -59,6 +59,10 @@ def machine_for(template, closings):
         def undo(self, verb, milestone):
             self.call(verb, milestone, "--reason=r")
 
+        @rule(how=st.sampled_from(["drop 2", "defer 2", "change 2 --gate SOFT", "drop 3.1"]))
+        def amend(self, how):
+            self.call("amend", *how.split(), "--reason=r")
+
         @rule(milestone=MILESTONES)
         def close(self, milestone):
             if "Milestone 2 is COMPLETE" in self.call("close", milestone):

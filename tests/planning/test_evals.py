@@ -16,7 +16,7 @@ PLANTED = {
     "ground-truth": "read_rows does not exist",
     "assumptions": "one amount is empty",
     "impact": "reminder.py imports describe",
-    "falsifiability": "`|| true` hides every failure",
+    "falsifiability": "The check takes its exit code from head, so it always passes",
     "fresh-agent": "the layout is not given",
     "specialist": "money is summed as float",
 }

@@ -41,6 +41,7 @@ def faults(folder, text):
         (ACTION, "Edit src/cli.py.", "file", "cli.py"),
         ("uncertainty 10", "uncertainty 10; triggers: mony", "complexity", "mony"),
         ("risk 10, ", "", "complexity", "- Complexity"),
+        ('txt\n  expected: "4"', "txt || true", "checks", "## Milestone 1"),
         ('expected: "4"', "expectd: 4", "checks", "```yaml checks"),
     ],
 )

@@ -25,7 +25,7 @@ def hold(task: Task, item: Item) -> Hold | None:
         return Hold(
             "blocked",
             f"verification has {len(blocking)} open CRITICAL: {shorten(str(first), 240)}",
-            f"`aa-ma amend` the plan, then `aa-ma verify resolve {first.id} --reason TEXT`; "
+            f"once `aa-ma amend` has fixed it, `aa-ma verify resolve {first.id} --reason TEXT`; "
             f"or the user waives it with `/aa-ma-approve {first.id}`. See `aa-ma verify status`",
         )
     labels = [f"milestone {item.milestone}", item.label] if isinstance(item, Step) else [item.label]

@@ -19,6 +19,7 @@ _VAGUE = re.compile(
     r"|(?:fast|good) enough|looks? (?:good|right)|works? (?:well|fine)|where possible"
     r"|works(?=\W*$)|(?:is|are|be|feels?) (?:fast|good|better|improved)(?!.*\d))\b"
 )
+_ALWAYS_SUCCEEDS = re.compile(r"(?:^|\|\||;) ?(?:true|:|exit 0|echo\b[^;&|]*)\s*$")
 _IRREVERSIBLE = re.compile(
     r"""(?ix) \b(?:
         (?:drop|truncate) \s (?:[\w`'-]+\s){0,3} (?:table|column|database|schema)s?
@@ -46,7 +47,7 @@ def faults(project: Project, plan: Plan) -> list[Fault]:
     found = list(_structure(plan))
     if plan.roadmap.milestones:
         found += [*Outputs(plan).faults(), *NamedFiles(project, plan).faults()]
-        found += [*_vague(plan), *_irreversible(plan)]
+        found += [*_vague(plan), *_toothless(plan), *_irreversible(plan)]
     return sorted(dict.fromkeys(found))
 
 
@@ -75,6 +76,15 @@ def _vague(plan: Plan) -> Iterator[Fault]:
                 below = range(fault.line, item.end + 1)
                 exact = (n for n in below if criterion[:40] in plan.lines[n - 1])
                 yield fault._replace(line=next(exact, fault.line))
+
+
+def _toothless(plan: Plan) -> Iterator[Fault]:
+    for item in plan.open_items:
+        for check in plan.checks.get(item.label, []):
+            compares_output = check.expected is not None or check.expected_pattern
+            if not compares_output and _ALWAYS_SUCCEEDS.search(check.command):
+                message = f"has a check that cannot fail ({check.name}); let its exit code count"
+                yield plan.fault(item, "", "checks", message)
 
 
 def _why_irreversible(step: Step) -> str:

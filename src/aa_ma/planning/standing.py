@@ -126,9 +126,10 @@ def is_stale(task: Task) -> bool:
 
 def headline(task: Task) -> str:
     now = of(task)
-    line = f"Verification: {now.verdict}"
+    stale = is_stale(task)
+    line = f"Verification: {'STALE' if stale and not now.blocking else now.verdict}"
     if now.revisions and now.missing:
         line += f"; missing angles: {', '.join(now.missing)}"
-    if is_stale(task):
-        line += "; STALE, as the plan has changed since: `/verify-plan`"
+    if stale:
+        line += "; the plan has changed since it was verified: `/verify-plan`"
     return line

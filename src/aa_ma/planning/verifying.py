@@ -106,21 +106,23 @@ def _is_gone(finding: Finding, heard: set[str], digest: str) -> bool:
     return may_go and set(finding.angles) <= heard
 
 
-def resolve(task: Task, typed: str, reason: str, *, commit: bool) -> None:
-    with changing(task, f"resolve {typed}") as change:
+def resolve(task: Task, typed: list[str], reason: str, *, commit: bool) -> None:
+    with changing(task, "resolve") as change:
         task = change.task
         editing.require_unarchived(task)
-        finding = next((f for f in standing.of(task).findings if f.id == typed.lower()), None)
-        if finding is None:
-            raise AaMaError(f"no finding {typed!r}", "see the ids with `aa-ma verify status`")
-        if finding.state != "open":
-            return
-        _require_fixed(task, finding)
-        parts = {"Id": finding.id, "How": reason}
-        entry_id = change.note("Finding Resolved", str(finding), {"Reason": reason})
-        change.log(standing.RESOLVED, parts, entry_id)
-        report.write(change)
-        change.save(Message(f"Resolve {task.name} finding {finding.id}") if commit else None)
+        known = {finding.id: finding for finding in standing.of(task).findings}
+        wanted = list(dict.fromkeys(map(str.lower, typed)))
+        for unknown in (key for key in wanted if key not in known):
+            raise AaMaError(f"no finding {unknown!r}", "see the ids with `aa-ma verify status`")
+        fixed = [known[key] for key in wanted if known[key].state == "open"]
+        for finding in fixed:
+            _require_fixed(task, finding)
+            entry_id = change.note("Finding Resolved", str(finding), {"Reason": reason})
+            change.log(standing.RESOLVED, {"Id": finding.id, "How": reason}, entry_id)
+        if fixed:
+            report.write(change)
+            subject = f"Resolve {task.name} finding {', '.join(f.id for f in fixed)}"
+            change.save(Message(subject) if commit else None)
 
 
 def _require_fixed(task: Task, finding: Finding) -> None:

@@ -121,9 +121,16 @@ def _require_small(data: object, file: str) -> None:
             waiting.extend(value.values() if isinstance(value, dict) else value)
 
 
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def render(task: str, found: Checks) -> str:
     def to_yaml(value: object) -> str:
-        return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=1_000_000)
+        return yaml.dump(
+            value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000
+        )
 
     groups = checks.to_yaml_data(found)
     return templates.render("tests.yaml.j2", {"yaml": to_yaml}, task=task, groups=groups)

@@ -26,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
     record = acts.add_parser("record", help="take the replies; exit 1 unless a pass", epilog=_REPLY)
     record.add_argument("--file", metavar="FILE", help="default: the one that `start` named")
     record.add_argument("--interactive", action="store_true", help="new findings block nothing")
-    resolve = acts.add_parser("resolve", help="close a finding that a change of plan has fixed")
-    resolve.add_argument("finding", metavar="ID", help="such as f-1a2b3c")
+    resolve = acts.add_parser("resolve", help="close findings that a change of plan has fixed")
+    resolve.add_argument("findings", metavar="ID", nargs="+", help="such as f-1a2b3c")
     options.reason(resolve)
     status = acts.add_parser("status", help="print the verdict and the open findings")
     for act in (record, resolve):
@@ -48,7 +48,7 @@ def run(project: Project, args: Namespace) -> int:
         mode = standing.INTERACTIVE if args.interactive else standing.AUTOMATED
         verifying.record(task, _replies(task, args.file), mode, commit=not args.no_commit)
     elif args.act == "resolve":
-        verifying.resolve(task, args.finding, args.reason, commit=not args.no_commit)
+        verifying.resolve(task, args.findings, args.reason, commit=not args.no_commit)
     else:
         report.refresh(task)
     task = task.reload()
