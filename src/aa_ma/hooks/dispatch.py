@@ -31,6 +31,18 @@ def _handlers(payload: dict[str, object]) -> tuple[str, ...]:
     return HANDLERS.get(f"{event}:{tool}" if tool else str(event), ())
 
 
+def _is_idle(name: str, payload: dict[str, object]) -> bool:
+    """The user waits for these after every turn and commit, in every project."""
+    if name not in ("run_on", "commit_check", "commit_review"):
+        return False
+    from aa_ma.hooks import idle
+
+    try:
+        return idle.no_run(payload) if name == "run_on" else idle.no_task(payload)
+    except (OSError, ValueError):  # the handler meets the same fault, and reports it
+        return False
+
+
 def main(only: list[str]) -> int:
     """Always 0: a hook that fails must not block the session."""
     if os.environ.get("AA_MA_HOOKS_DISABLE") == "1":
@@ -42,7 +54,8 @@ def main(only: list[str]) -> int:
     if not isinstance(payload, dict):
         print(json.dumps({"systemMessage": "aa-ma: the hook's input is not a JSON object"}))
         return 0
-    if names := [name for name in _handlers(payload) if not only or name in only]:
+    wanted = (name for name in _handlers(payload) if not only or name in only)
+    if names := [name for name in wanted if not _is_idle(name, payload)]:
         from aa_ma.hooks import runner
 
         runner.run(names, payload)

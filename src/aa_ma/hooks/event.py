@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from aa_ma.hooks.idle import text_at
 from aa_ma.system import transaction
 from aa_ma.system.project import Project, find_project
 
@@ -18,11 +19,7 @@ class Event:
         self.session = self.text("session_id")
 
     def text(self, *keys: str) -> str:
-        """The string at this path of keys, or "" if the payload has anything else there."""
-        value: Any = self.payload
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if isinstance(value, str) else ""
+        return text_at(self.payload, *keys)
 
     def is_our_command(self, name: str) -> bool:
         """Whether the user typed this command of the plugin, and not a namesake from a clone."""

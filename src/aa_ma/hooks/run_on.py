@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from aa_ma.hooks import idle
 from aa_ma.hooks.event import Event, Reply, block
-from aa_ma.system import session
 
 
 def run_file(event: Event) -> Path:
-    return event.project.local / "runs" / f"{session.file_name(event.session)}.json"
+    return event.project.local / idle.run_file(event.session)
 
 
 def handle(event: Event) -> Reply:

@@ -4,11 +4,10 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from aa_ma.system import files
+from aa_ma.system import files, roots
 from aa_ma.system.errors import AaMaError
 
-DEV = ".claude/dev"
-LOCAL = ".aa-ma"
+DEV, LOCAL = roots.DEV, roots.LOCAL
 
 
 class Project:
@@ -20,14 +19,8 @@ class Project:
 
     @cached_property
     def git_dir(self) -> Path | None:
-        """This work tree's own git folder, found without starting git."""
-        for folder in (self.root, *self.root.parents):
-            marker = folder / ".git"
-            if marker.is_dir():
-                return marker
-            if marker.is_file():
-                return folder / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-        return None
+        found = roots.git_dir(str(self.root))
+        return Path(found) if found else None
 
     @cached_property
     def local(self) -> Path:
@@ -39,7 +32,7 @@ class Project:
         if self.git_dir and os.path.lexists(folder):
             is_folder = folder.is_dir() and not folder.is_symlink()
             if not is_folder or self._tracks_local(self.git_dir):
-                return self.git_dir / "aa-ma-local"
+                return self.git_dir / roots.LOCAL_IN_GIT
         return self.inside(folder)
 
     def _tracks_local(self, git_dir: Path) -> bool:
@@ -81,12 +74,4 @@ class Project:
 
 
 def find_project(start: Path | None = None) -> Project:
-    """The nearest folder at or above `start` with `.claude/dev` or `.git`; else `start`."""
-    start = Path(os.path.realpath(start or Path.cwd()))
-    home = Path(os.path.realpath(Path.home()))
-    for folder in (start, *start.parents):
-        # ~/.claude/dev holds global tasks: it does not make every folder under ~ one project.
-        has_tasks = folder != home and os.path.lexists(folder / DEV)
-        if has_tasks or os.path.lexists(folder / ".git"):
-            return Project(folder)
-    return Project(start)
+    return Project(Path(roots.project_root(str(start or Path.cwd()))))
