@@ -2,10 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from aa_ma import __version__
@@ -14,13 +13,19 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
 
+def _sources(folder: str) -> Iterator[tuple[str, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.path, entry.stat().st_mtime_ns, entry.stat().st_size
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources(entry.path)
+
+
 @cache
-def _code_stamp() -> str:
-    """Changes with the readers' code, so a checkout at the same version is not served old data."""
-    package = Path(__file__).parent.parent
-    entries = (entry for part in ("tasks", "system") for entry in os.scandir(package / part))
-    newest = max(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
-    return f"{__version__}-{newest}"
+def code_stamp() -> str:
+    """Changes with any of our code: a reader may be in any package, and use any other."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    return digests.of_values(__version__, sorted(_sources(package)))
 
 
 def cached(project: Project, slot: str, data: bytes, read: Callable[[], Any]) -> Any:
@@ -28,14 +33,14 @@ def cached(project: Project, slot: str, data: bytes, read: Callable[[], Any]) ->
 
     Nothing is written into a project that does not use aa-ma.
     """
-    key = f"{_code_stamp()}-{digests.of_bytes(data)}"
+    key = f"{code_stamp()}-{digests.of_bytes(data)}"
     name = f"cache/{digests.of_values(slot)}.json"
     with suppress(OSError, AaMaError, ValueError, TypeError):
-        stored_key, value = json.loads((project.local / name).read_bytes())
+        stored_key, value = json.loads((project.local / name).read_text("ascii"))
         if stored_key == key:
             return value
-    encoded = json.dumps([key, read()], separators=(",", ":")).encode()
+    encoded = json.dumps([key, read()], separators=(",", ":"))
     if project.dev.is_dir():
         with suppress(OSError, AaMaError):
-            files.write_atomic(project.make_local() / name, encoded)
+            files.write_atomic(project.make_local() / name, encoded.encode())
     return json.loads(encoded)[1]
