@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from aa_ma.system import cache, clock
+from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import gates, provenance
 from aa_ma.tasks.task import Task
 
@@ -46,12 +47,12 @@ def _log(task: Task) -> list[_Commit]:
     """The latest first. With --sparse git lists them all, but compares only our two files."""
     from aa_ma.system import git
 
-    log = git.output(
+    log = git.run(
         task.project.root,
         *("log", f"-{_COMMITS_SEARCHED}", "--first-parent", "-m", "--root", "--sparse"),
         *("--full-history", "--name-only", "--no-show-signature", "--format=%x00%ct", "--"),
         *(git.literal(task.file(kind)) for kind in ("tasks", "provenance")),
-    )
+    ).decode(errors="replace")
     records = (record.split() for record in log.split("\0")[1:])
     return [(int(words[0]), len(words) > 1) for words in records]
 
@@ -60,9 +61,14 @@ def _recent_commits(task: Task) -> list[_Commit]:
     if task.project.git_dir is None:
         return []
     head = _head(task.project.git_dir)
-    if not head or head.startswith(b"ref:"):
-        return _log(task)
-    return list(cache.cached(task.project, f"commits:{task.name}", head, lambda: _log(task)))
+    try:
+        # A shallow clone's history can grow under the same HEAD.
+        if not head or head.startswith(b"ref:") or (task.project.git_dir / "shallow").exists():
+            return _log(task)
+        slot = f"commits:{task.file('tasks')}:{task.file('provenance')}"
+        return list(cache.cached(task.project, slot, head, lambda: _log(task)))
+    except AaMaError:  # no commit yet, or no git; that is not kept as an answer
+        return []
 
 
 def _landed(commits: list[_Commit], logged: float) -> int:
@@ -74,7 +80,7 @@ def _landed(commits: list[_Commit], logged: float) -> int:
 
 
 def warnings(task: Task) -> list[str]:
-    events = provenance.read(task.text("provenance")[-_LOG_TAIL:])
+    events = provenance.read(task.log[-_LOG_TAIL:].decode(errors="ignore"))
     work = [event for event in events if not event.kind.upper().startswith(_NOT_WORK)]
     commits = _recent_commits(task)
     committed = next((made for made, syncs in commits if syncs), 0)

@@ -42,17 +42,16 @@ def decision_line(entry: Entry) -> str:
 
 def _undoings(task: Task, item: model.Item) -> list[str]:
     kind = item.label.partition(" ")[0].upper()
-    kinds = [k for k in (f"{kind} REOPENED", f"{kind} BLOCKED") if k in task.text("provenance")]
     standing = upcoming.blocker(item) if item.status == model.BLOCKED else None
     return [
         f"{event.time[:10]} {event.kind.lower()}: {event.get('Reason')}"
-        for event in (task.events(*kinds) if kinds else ())
+        for event in task.events(f"{kind} REOPENED", f"{kind} BLOCKED")
         if event.get(kind.capitalize()) == item.id and event.get("Reason") != standing
     ]
 
 
 def _failed_checks(task: Task, item: model.Item) -> list[str]:
-    if "CHECK FAILED" not in task.text("provenance"):  # spares a hook the import
+    if b"CHECK FAILED" not in task.log:  # spares a hook the import
         return []
     from aa_ma.execution import evidence
 

@@ -15,30 +15,29 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_CONTROL = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-)
+_LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
+_CONTROL = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # Latin-1 gives every byte a character; this turns it into cp1252 where that has one.
 _CP1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)}
 _CP1252_TABLE = "".join(_CP1252.get(byte, chr(byte)) for byte in range(256))
 
 
-def _decode(data: bytes, name: str) -> tuple[str, bytes, str]:
+def _decode(data: bytes, name: str) -> tuple[str, bytes, str, bool]:
+    """The text, the byte order mark, the encoding, and whether some bytes did not fit that."""
     mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
     if not mark and data[1:2] == b"\0" == data[3:4]:
         encoding = "utf-16-le"
-    body = data[len(mark) :]
+    body, has_strays = data[len(mark) :], False
     try:
         text = body.decode(encoding)
     except UnicodeDecodeError:
         if encoding != "utf-8":
             raise AaMaError(f"{name} is not valid {encoding}", "save it again as UTF-8") from None
         text, encoding = _decode_legacy(body)
+        has_strays = encoding == "utf-8"
     if "\0" in text:
         raise AaMaError(f"{name} is not a text file: it holds NUL bytes", "save it again as UTF-8")
-    return text, mark, encoding
+    return text, mark, encoding, has_strays
 
 
 def _decode_legacy(body: bytes) -> tuple[str, str]:
@@ -48,18 +47,20 @@ def _decode_legacy(body: bytes) -> tuple[str, str]:
     return body.decode("utf-8", "surrogateescape"), "utf-8"
 
 
-def _plain(text: str) -> str:
-    if "\r" in text:
-        text = _LINE_END.sub("\n", text)
-    if text.isascii():
-        return text
-    text = re.sub("[\udc80-\udcff]", lambda stray: _CP1252_TABLE[ord(stray[0]) - 0xDC00], text)
-    return re.sub("[\u00a0\u2007\u202f]", " ", text)
-
-
 def decode(data: bytes, name: str) -> str:
     """The text, with \\n for line ends and plain spaces. Lines and columns keep their numbers."""
-    return _plain(_decode(data, name)[0])
+    text, _, _, has_strays = _decode(data, name)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if has_strays:
+        text = re.sub("[\udc80-\udcff]", lambda stray: _CP1252_TABLE[ord(stray[0]) - 0xDC00], text)
+    return text.replace("\u00a0", " ").replace("\u2007", " ").replace("\u202f", " ")
+
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    """What `decode` gives, encoded: a string can take four times the memory."""
+    encoded = decode(data, name).encode()
+    return data if encoded == data else encoded
 
 
 def read_text(path: Path) -> str:
@@ -68,7 +69,9 @@ def read_text(path: Path) -> str:
 
 def printable(text: str) -> str:
     """Without terminal escapes, control characters and lone surrogates."""
-    return _CONTROL.sub("", text).encode("utf-8", "replace").decode()
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, "", text).encode("utf-8", "replace").decode()
 
 
 def shorten(text: str, limit: int) -> str:
@@ -80,11 +83,15 @@ def shorten(text: str, limit: int) -> str:
 class Document:
     """A file's lines, to edit in place. Line numbers count from 1."""
 
-    def __init__(self, data: bytes, name: str) -> None:
-        text, self._mark, self._encoding = _decode(data, name)
-        self._lines: list[str] = _LINE.findall(text)
-        first_end = _LINE_END.search(text)
+    def __init__(self, data: bytes, name: str, *, append_only: bool = False) -> None:
+        """With `append_only`, all but the last character stays as bytes, and is in no line."""
+        text, self._head, self._encoding, _ = _decode(data, name)
+        first_end = re.search(r"\r\n|\r|\n", text)
         self._newline = first_end[0] if first_end else "\n"
+        if append_only and text:
+            text = text[-1]
+            self._head = data[: -len(self._encode(text))]
+        self._lines: list[str] = re.findall(_LINE, text)
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -107,9 +114,11 @@ class Document:
         self.insert_after(len(self), lines)
 
     def to_bytes(self) -> bytes:
-        text = "".join(self._lines)
+        return self._head + self._encode("".join(self._lines))
+
+    def _encode(self, text: str) -> bytes:
         if self._encoding == "cp1252":
             # Markdown and our readers both understand a character reference.
             table = codecs.charmap_build(_CP1252_TABLE)
-            return self._mark + codecs.charmap_encode(text, "xmlcharrefreplace", table)[0]
-        return self._mark + text.encode(self._encoding, "surrogateescape")
+            return codecs.charmap_encode(text, "xmlcharrefreplace", table)[0]
+        return text.encode(self._encoding, "surrogateescape")

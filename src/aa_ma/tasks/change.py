@@ -69,7 +69,8 @@ class Change:
 
     def document(self, kind: str) -> Document:
         if kind not in self._documents:
-            self._documents[kind] = Document(self.task.data(kind), self.task.file(kind))
+            data, name = self.task.data(kind), self.task.file(kind)
+            self._documents[kind] = Document(data, name, append_only=kind == "provenance")
         return self._documents[kind]
 
     @cached_property

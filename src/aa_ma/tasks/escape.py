@@ -6,13 +6,12 @@ from aa_ma.system.text import printable
 
 _BREAK = " ↵ "
 # Code spans are left readable. Every other backtick is escaped, so spans pair up as seen here.
-_SPAN = re.compile(r"((?<![`\\])`[^`]{1,500}`(?!`))")
-_ALWAYS = r"&(?=lt;|amp;|#\d+;)|<(?=!--)|↵|\[(?=(?i:valid|superseded):)"
-_IN_SPAN = re.compile(_ALWAYS)
-_IN_PROSE = re.compile(_ALWAYS + r"|<(?=[A-Za-z/!?])|`")
-_BLOCK_START = re.compile(r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)")
-_NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
-_REFERENCE = re.compile(r"&(lt|amp|#\d{1,7});| ?↵ ?")
+_SPAN = r"((?<![`\\])`[^`]{1,500}`(?!`))"
+_IN_SPAN = r"&(?=lt;|amp;|#\d+;)|<(?=!--)|↵|\[(?=(?i:valid|superseded):)"
+_IN_PROSE = _IN_SPAN + r"|<(?=[A-Za-z/!?])|`"
+_BLOCK_START = r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)"
+_NUMBERED = r"^(\d{1,9})([.)])(?=\s|$)"
+_REFERENCE = r"&(lt|amp|#\d{1,7});| ?↵ ?"
 _TAG = re.compile(r"<!-- id:([a-z0-9]+) -->\s*$")
 
 
@@ -21,9 +20,9 @@ def _reference(match: re.Match[str]) -> str:
 
 
 def _line(text: str) -> str:
-    pieces = _SPAN.split(text)
+    pieces = re.split(_SPAN, text)
     return "".join(
-        (_IN_SPAN if number % 2 else _IN_PROSE).sub(_reference, piece)
+        re.sub(_IN_SPAN if number % 2 else _IN_PROSE, _reference, piece)
         for number, piece in enumerate(pieces)
     )
 
@@ -31,8 +30,8 @@ def _line(text: str) -> str:
 def inline(text: str) -> str:
     """`text` as one line of Markdown. `plain` gives it back, less blank lines and indents."""
     lines = (printable(line).strip() for line in text.splitlines())
-    stored = _BLOCK_START.sub(_reference, _BREAK.join(_line(line) for line in lines if line))
-    return _NUMBERED.sub(lambda match: f"{match[1]}&#{ord(match[2])};", stored)
+    stored = re.sub(_BLOCK_START, _reference, _BREAK.join(_line(line) for line in lines if line))
+    return re.sub(_NUMBERED, lambda match: f"{match[1]}&#{ord(match[2])};", stored)
 
 
 def _character(match: re.Match[str]) -> str:
@@ -45,7 +44,7 @@ def _character(match: re.Match[str]) -> str:
 
 
 def plain(stored: str) -> str:
-    return _REFERENCE.sub(_character, stored)
+    return re.sub(_REFERENCE, _character, stored) if "&" in stored or "↵" in stored else stored
 
 
 def tagged(line: str, entry_id: str) -> str:

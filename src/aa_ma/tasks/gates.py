@@ -6,6 +6,7 @@ from typing import NamedTuple
 from aa_ma.tasks import approvals, model
 from aa_ma.tasks.model import Milestone, Problem, Roadmap
 from aa_ma.tasks.provenance import Event
+from aa_ma.tasks.schedule import Schedule
 from aa_ma.tasks.task import Task
 
 RECORDED, RELEASED = "GATES RECORDED", "GATE RELEASED"
@@ -14,7 +15,7 @@ CLOSED, REOPENED = "MILESTONE COMPLETE", "MILESTONE REOPENED"
 
 class Ledger(NamedTuple):
     recorded: bool  # False for a task that aa-ma has never written to
-    hard: dict[str, list[str]]  # each HARD milestone, and those that followed it when recorded
+    hard: dict[str, list[str]]  # each HARD milestone, and those that it guarded when recorded
     passed: set[str]  # closed with an approval, or finished before the first record
     released: set[str]  # made SOFT or dropped by an approved amendment
 
@@ -27,9 +28,8 @@ def ledger(task: Task) -> Ledger:
     for event in task.events(RECORDED, RELEASED, CLOSED, REOPENED):
         item = event.get("Milestone")
         if event.kind == RECORDED:
-            order = event.get_list("Order")
             for gate in event.get_list("Hard"):
-                hard[gate] = order[order.index(gate) + 1 :] if gate in order else []
+                hard[gate] = event.get_list(f"Behind {gate}")
                 released.discard(gate)
             if not recorded:
                 passed.update(event.get_list("Finished"))
@@ -60,11 +60,15 @@ def record(roadmap: Roadmap, known: Ledger) -> dict[str, str] | None:
     if known.recorded and not new:
         return None
     finished = [m.id for m in roadmap.milestones if m.status in model.SETTLED]
-    return {
-        "Hard": ", ".join(m.id for m in new),
-        "Finished": "" if known.recorded else ", ".join(finished),
-        "Order": ", ".join(m.id for m in roadmap.milestones) if new else "",
-    }
+    older = {} if known.recorded else {"Finished": ", ".join(finished)}
+    return hard_parts(roadmap, [milestone.id for milestone in new], known) | older
+
+
+def hard_parts(roadmap: Roadmap, gate_ids: list[str], known: Ledger) -> dict[str, str]:
+    """What each gate guards is recorded too, so that no edit of order or dependencies frees it."""
+    plan = Schedule(roadmap, known.hard)
+    behind = {f"Behind {gate}": ", ".join(plan.followers(gate)) for gate in gate_ids}
+    return {"Hard": ", ".join(gate_ids), **behind}
 
 
 def enforce(task: Task) -> Roadmap:
@@ -100,10 +104,10 @@ def _enforced(task: Task, milestone: Milestone, known: Ledger, found: list[Probl
 
 
 def _log_problems(task: Task, known: Ledger) -> list[Problem]:
-    text, file = task.text("provenance"), task.file("provenance")
-    if "<<<<<<<" in text and (marker := re.search("(?m)^<{7}", text)):
-        line = text.count("\n", 0, marker.start()) + 1
+    log, file = task.log, task.file("provenance")
+    if b"<<<<<<<" in log and (marker := re.search(b"(?m)^<{7}", log)):
+        line = log.count(b"\n", 0, marker.start()) + 1
         return [Problem(file, line, "merge conflict markers; keep the lines of both sides")]
-    if not known.recorded and "<!-- id:" in text + task.text("context-log"):
+    if not known.recorded and ("<!-- id:" in task.text("context-log") or b"<!-- id:" in log):
         return [Problem(file, 1, f"its {RECORDED} line is gone; restore the file from git")]
     return []

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, list_block
-from markdown_it.token import Token
 
 _MAX_NESTING = 100
 _KINDS = {
@@ -22,7 +22,7 @@ _MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
-@dataclass
+@dataclass(slots=True)
 class Block:
     kind: str  # heading, item, paragraph, quote or fence
     line: int  # from 1
@@ -67,6 +67,37 @@ def conflicts(text: str) -> list[tuple[int, str]]:
     return [(text.count("\n", 0, match.start()) + 1, message)] if match else []
 
 
+class _Token:
+    """What we use of markdown-it's token, at a quarter of the memory."""
+
+    map: list[int] | None = None
+    content = info = markup = ""
+
+    def __init__(self, kind: str, tag: str, level: int) -> None:
+        self.type, self.tag, self.level = kind, tag, level
+
+
+class _State(StateBlock):
+    """Keeps light tokens, and none for inline text, which is read from the lines."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, _parser(), {}, [])
+        self.kept: list[_Token] = []
+
+    def push(self, ttype: str, tag: str, nesting: int) -> Any:
+        token = _Token(ttype, tag, self.level + min(nesting, 0))
+        self.level += nesting
+        if ttype not in ("inline", "paragraph_close", "heading_close"):
+            self.kept.append(token)
+        return token
+
+
+def _tokens(text: str) -> list[_Token]:
+    state = _State(text)
+    state.md.block.tokenize(state, 0, state.lineMax)
+    return state.kept
+
+
 def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     # Other HTML, such as <details>, would swallow the fields that follow it.
     opens = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
@@ -85,7 +116,7 @@ def _list_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
     # People indent lists as they like, and put `---` right under a line of text.
-    parser.disable(["inline", "text_join", "code", "lheading", "reference"])
+    parser.disable(["code", "lheading", "reference"])
     interrupts = ["paragraph", "reference", "blockquote"]
     parser.block.ruler.at("html_block", _comment_block, {"alt": interrupts})
     parser.block.ruler.at("list", _list_block, {"alt": interrupts})
@@ -94,8 +125,7 @@ def _parser() -> MarkdownIt:
 
 def outline(text: str) -> Outline:
     """`text` is what `system.text.decode` gives."""
-    raw = text.split("\n")
-    tokens = _parser().parse(text)
+    tokens, raw = _tokens(text), text.split("\n")
     result = Outline(raw, _without_comments(raw, tokens), [], conflicts(text), "")
     result.blocks = _tree(tokens, result)
     if tokens and (closer := _closer(tokens[-1], raw)) and tokens[-1].map:
@@ -107,7 +137,7 @@ def outline(text: str) -> Outline:
     return result
 
 
-def _closer(last: Token, raw: list[str]) -> str:
+def _closer(last: _Token, raw: list[str]) -> str:
     if last.type == "html_block" and "-->" not in last.content:
         return "-->"
     if last.type == "fence" and last.map:
@@ -117,7 +147,7 @@ def _closer(last: Token, raw: list[str]) -> str:
     return ""
 
 
-def _tree(tokens: list[Token], outline: Outline) -> list[Block]:
+def _tree(tokens: list[_Token], outline: Outline) -> list[Block]:
     top: list[Block] = []
     open_lists = [top]
     for token in tokens:
@@ -133,7 +163,7 @@ def _tree(tokens: list[Token], outline: Outline) -> list[Block]:
     return top
 
 
-def _block(token: Token, span: list[int], outline: Outline) -> Block:
+def _block(token: _Token, span: list[int], outline: Outline) -> Block:
     line, end = span[0] + 1, span[1]
     while end > line and not outline.raw[end - 1].strip():
         end -= 1
@@ -141,7 +171,7 @@ def _block(token: Token, span: list[int], outline: Outline) -> Block:
     return Block(_KINDS[token.type], line, end, level, token.info.strip(), token.content)
 
 
-def _without_comments(raw: list[str], tokens: list[Token]) -> list[str]:
+def _without_comments(raw: list[str], tokens: list[_Token]) -> list[str]:
     fenced = {n for t in tokens if t.type == "fence" and t.map for n in range(*t.map)}
     lines = list(raw)
     for number, line in enumerate(lines):

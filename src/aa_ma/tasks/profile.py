@@ -26,7 +26,10 @@ class Profile(NamedTuple):
 
 def profile(task: Task) -> Profile:
     """Never refuses: one unreadable task must not hide the others."""
-    log = _text(task, "provenance")
+    try:
+        log = task.log
+    except AaMaError:
+        log = b""
     start = next(provenance.read(log, "TASK INITIALIZED"), None)
     header = plan_header(task)
     owner = (start and start.get("Owner")) or header.get("owner") or header.get("author", "")
@@ -47,15 +50,15 @@ def profile(task: Task) -> Profile:
 
 def plan_header(task: Task) -> dict[str, str]:
     """The `**Key:** value` lines above the plan's first section, by lower-case key, and `title`."""
-    top = _text(task, "plan")[:_HEADER_CHARACTERS].partition("\n## ")[0]
+    top = _plan(task)[:_HEADER_CHARACTERS].partition("\n## ")[0]
     top = re.sub(r"(?s)<!--.*?-->", "", top)
     pairs = [("title", title) for title in re.findall(r"(?m)^# +(.+)", top)]
     pairs += re.findall(_FIELD, top)
     return {key.lower(): escape.plain(value).strip() for key, value in reversed(pairs)}
 
 
-def _text(task: Task, kind: str) -> str:
+def _plan(task: Task) -> str:
     try:
-        return task.text(kind)
+        return task.text("plan")
     except AaMaError:
         return ""

@@ -9,6 +9,7 @@ from aa_ma.tasks import escape
 
 _SEPARATOR = " — "
 _TIME = r"(?:\[(\d[^\]\n]{5,40})\]|(\d{4}-\d\d-\d\dT[\d:.+Z-]{5,30}))"  # older logs omit brackets
+_EVENT = re.compile(rf"{_TIME} ++(.*)")
 
 
 class Event(NamedTuple):
@@ -26,17 +27,28 @@ class Event(NamedTuple):
         return [item for item in self.get(key).split(", ") if item]
 
 
-def read(text: str, *kinds: str) -> Iterator[Event]:
-    """The events of these kinds, or of all kinds, oldest first."""
-    wanted = f"(?=(?:{'|'.join(map(re.escape, kinds))})(?: —| <!--|$))" if kinds else ""
-    line, position = 1, 0
-    for match in re.finditer(rf"(?m)^{_TIME} ++{wanted}(.*)", text):
-        line += text.count("\n", position, match.start())
-        position = match.start()
-        body, entry_id = escape.untag(match[3])
-        kind, *parts = body.split(_SEPARATOR)
-        time = match[1] or match[2]
-        yield Event(time, kind.strip(), [escape.plain(part) for part in parts], entry_id, line)
+def read(log: str | bytes, *kinds: str) -> Iterator[Event]:
+    """The events of these kinds, or of all kinds, oldest first. Bytes are `text.as_utf8`'s."""
+    log = log.encode(errors="replace") if isinstance(log, str) else log
+    starts = sorted({s for kind in kinds for s in _lines_with(log, f" {kind}".encode())})
+    number, position = 1, 0
+    for start in starts if kinds else _lines_with(log, b" "):
+        number += log.count(b"\n", position, start)
+        position, end = start, log.find(b"\n", start)
+        match = _EVENT.match(log[start : end if end >= 0 else None].decode())
+        if match and (not kinds or match[3].partition(" —")[0].partition(" <!--")[0] in kinds):
+            body, entry_id = escape.untag(match[3])
+            kind, *parts = body.split(_SEPARATOR)
+            time = match[1] or match[2]
+            yield Event(time, kind.strip(), list(map(escape.plain, parts)), entry_id, number)
+
+
+def _lines_with(log: bytes, words: bytes) -> Iterator[int]:
+    """Where each starts. A log is long, and `find` passes over the other lines quickly."""
+    position = 0
+    while position >= 0 and (found := log.find(words, position)) >= 0:
+        yield log.rfind(b"\n", 0, found) + 1
+        position = log.find(b"\n", found)
 
 
 def format_event(kind: str, parts: Mapping[str, object], entry_id: str) -> str:

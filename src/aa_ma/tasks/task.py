@@ -32,6 +32,7 @@ class Task:
         self.archived = folder.parent.name == "completed"
         self._data: dict[str, bytes] = {}
         self._texts: dict[str, str] = {}
+        self._events: dict[tuple[str, ...], list[provenance.Event]] = {}
 
     def reload(self) -> "Task":
         return Task(self.project, self.folder)
@@ -108,8 +109,15 @@ class Task:
         found = self._cached("context-log", lambda: context_log.read(self.text("context-log")))
         return context_log.from_json(found)
 
+    @cached_property
+    def log(self) -> bytes:
+        """Provenance, as plain UTF-8."""
+        return text.as_utf8(self.data("provenance"), self.file("provenance"))
+
     def events(self, *kinds: str) -> list[provenance.Event]:
-        return list(provenance.read(self.text("provenance"), *kinds))
+        if kinds not in self._events:
+            self._events[kinds] = list(provenance.read(self.log, *kinds))
+        return list(self._events[kinds])
 
     @cached_property
     def checks(self) -> checks.Checks:
