@@ -182,7 +182,7 @@ def test_the_cron_line_runs_in_a_bare_environment(repo, model, home, tmp_path, m
     memory = Memory(own.root)
     memory.capture("words")
     model.replies([PORT])
-    monkeypatch.setattr(schedule, "_program", lambda plugin: [sys.executable, "-m", "aa_ma"])
+    monkeypatch.setattr(schedule, "_program", lambda plugin: f"'{sys.executable}' -m aa_ma")
     line = schedule.snippet(memory.project, "cron").splitlines()[-1].split(" ", 5)[5]
     assert "%" not in line.replace("\\%", "")
     subprocess.run(line.replace("\\%", "%"), shell=True, env={"HOME": str(home)}, check=True)
@@ -192,3 +192,15 @@ def test_the_cron_line_runs_in_a_bare_environment(repo, model, home, tmp_path, m
         plist["ProgramArguments"][0]
     )
     assert "100%% odd" in own.ok("consolidate", "--schedule", "systemd")
+
+
+def test_a_timer_finds_the_plugin_after_an_update(repo, tmp_path):
+    from aa_ma.memory import schedule
+
+    versions = tmp_path / "my plugins/plugins/cache/aa-ma/aa-ma"
+    for age, version in enumerate(("0.9.0", "0.10.0")):
+        launcher = repo.write(versions / version / "bin/aa-ma", f"#!/bin/sh\necho {version}\n")
+        launcher.chmod(0o755)
+        os.utime(launcher, (age, age))
+    program = schedule._program(versions / "0.9.0")
+    assert subprocess.check_output(program, shell=True, text=True) == "0.10.0\n"

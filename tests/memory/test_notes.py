@@ -151,3 +151,21 @@ def test_an_agent_memory_store_imports_whole_and_once(repo, tmp_path):
 def test_the_api_raises_where_a_verb_refuses(repo):
     with pytest.raises(AaMaError, match="one scope"):
         Memory(repo.root).add("x", agent="a", org="b")
+
+
+def test_a_title_that_repeats_the_text_follows_an_edit(repo):
+    plain, titled = add(repo, "Port 80."), add(repo, "On Fridays.", title="Releases")
+    for note_id in (plain, titled):
+        repo.ok("note", "edit", note_id, "Changed.")
+    assert [notes(repo)[note_id].title for note_id in (plain, titled)] == ["Changed.", "Releases"]
+
+
+def test_front_matter_as_other_editors_write_it(repo):
+    front = "Title: Ports\nTags: [ops]\nsuperseded_by: null\nretired: ~\nagent: null\n"
+    path = repo.write(".claude/dev/memory/a.md", f"---\n{front}---\nPort 80.\n")
+    (note,) = notes(repo).values()
+    assert (note.title, note.tags, note.scope) == ("Ports", ["ops"], "project")
+    repo.ok("note", "edit", "Ports", "--tag", "net")
+    assert path.read_text().lower().count("tags:") == 1
+    repo.write(".claude/dev/memory/b.md", "---\ntitle: a: b\n---\n")
+    assert "aa-ma doctor" in repo.run("note", "list").stderr

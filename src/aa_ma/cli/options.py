@@ -1,6 +1,6 @@
 """Flags that several verbs share, so that they are spelled alike."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _MutuallyExclusiveGroup
 from pathlib import Path
 
 from aa_ma.system import text
@@ -44,11 +44,12 @@ def remote(parser: ArgumentParser) -> None:
     )
 
 
-def text_or_file(parser: ArgumentParser) -> None:
+def text_or_file(parser: ArgumentParser, *, required: bool = True) -> _MutuallyExclusiveGroup:
     """Read `args.text or args.file`."""
-    either = parser.add_mutually_exclusive_group(required=True)
-    either.add_argument("text", metavar="TEXT", nargs="?", type=words)
+    either = parser.add_mutually_exclusive_group(required=required)
+    either.add_argument("text", metavar="TEXT", nargs="?", type=words, help="the text itself")
     either.add_argument("--file", metavar="FILE", type=file_words, help="take a long TEXT from it")
+    return either
 
 
 def commit_contents(parser: ArgumentParser) -> None:
@@ -74,6 +75,17 @@ def no_commit(parser: ArgumentParser) -> None:
 
 def reason(parser: ArgumentParser) -> None:
     parser.add_argument("--reason", metavar="TEXT", type=words, required=True, help="why")
+
+
+def limit(parser: ArgumentParser, what: str, default: int) -> None:
+    meaning = f"{what}; default: {default}"
+    parser.add_argument("--limit", metavar="N", type=_count, default=default, help=meaning)
+
+
+def _count(value: str) -> int:
+    if not (value.isdecimal() and len(value) < 7 and 0 < int(value) <= 100_000):
+        raise ArgumentTypeError("give a number from 1 to 100000")
+    return int(value)
 
 
 def words(value: str) -> str:

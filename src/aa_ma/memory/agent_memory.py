@@ -45,11 +45,11 @@ def import_store(project: Project, source: Path, *, dry_run: bool = False) -> li
         before = len(book.catalog.notes)
         for path in sorted(found, key=lambda path: _INDEX in path.name):
             try:
-                _import_note(book, path, path.relative_to(root / "orgs").parts)
+                _import_note(book, root, path)
             except AaMaError as error:
                 book.report.append(f"Left out: {error.cause}")
         count = len(book.catalog.notes) - before
-        added = sum(_queue(book, path, dry_run) for path in queued)
+        added = sum(_queue(book, path) for path in queued)
         book.report.append(f"Imported {count} notes and {added} journal entries.")
         return book.save(dry_run=dry_run)
 
@@ -65,16 +65,18 @@ def _root(source: Path) -> Path:
     return source
 
 
-def _changed_on(path: Path) -> date:
+def _changed_on(root: Path, path: Path) -> date:
     """The store keeps no dates but git's."""
-    day = git.output(path.parent, "log", "-1", "--format=%as", "--", git.literal(path.name))
+    spec = git.literal(path.relative_to(root).as_posix())
+    day = git.output(root, "log", "-1", "--format=%as", "--", spec)
     return date.fromisoformat(day) if day else date.fromtimestamp(path.stat().st_mtime)
 
 
-def _import_note(book: Notebook, path: Path, parts: tuple[str, ...]) -> None:
+def _import_note(book: Notebook, root: Path, path: Path) -> None:
+    parts = path.relative_to(root / "orgs").parts
     org = re.sub(r"[^\w.-]", "-", parts[0]) if len(parts) > 1 else "default"
     words = redact.mask(text.read_text(path))
-    found = notes.parse(words, str(path), "organisation", org, _changed_on(path))
+    found = notes.parse(words, str(path), "organisation", org, _changed_on(root, path))
     if found.id == _INDEX:  # each organisation has one under this id
         found = found._replace(id=notes.make_id(_INDEX + org))
     if old := book.catalog.notes.get(found.id):
@@ -94,7 +96,7 @@ def _import_note(book: Notebook, path: Path, parts: tuple[str, ...]) -> None:
         book.set(made, tier="cold")
 
 
-def _queue(book: Notebook, path: Path, dry_run: bool) -> bool:
+def _queue(book: Notebook, path: Path) -> bool:
     try:
         entry = validation.validate(_Journal, json.loads(files.read_bytes(path)), str(path))
     except (AaMaError, ValueError, RecursionError) as error:
@@ -110,4 +112,7 @@ def _queue(book: Notebook, path: Path, dry_run: bool) -> bool:
         hint = f"run `{fetch}`" if how.threadId else f"{how.sessionPath} cannot be read"
         book.report.append(f"{path.name} holds no text: {hint}")
     origin = redact.mask(f"{entry.harness} {entry.timestamp} {entry.context.get('cwd', '')}")
-    return dry_run or bool(capture.text(book.project, words, source="import", origin=origin))
+    made = capture.parts(book.project, book.workspace.local, "import", origin, words)
+    for target, data in made.items():
+        book.write(target, data)
+    return bool(made)

@@ -20,6 +20,7 @@ from aa_ma.system.project import Project
 
 _KIND = "learned"
 _HEADING = ["## Learned", ""]
+_HISTORY = "learning-undo.json"
 _UNDO_STEPS = 20
 
 
@@ -31,7 +32,7 @@ class Agent(NamedTuple):
 
 
 def find(project: Project) -> list[Agent]:
-    own, users = project.root / ".claude" / "agents", places.claude_folder() / "agents"
+    own, users = project.root / ".claude" / "agents", places.user_agents()
     paths = [(path, False) for path in places.markdown_files(str(users))]
     if project.holds(own) and os.path.realpath(own) != os.path.realpath(users):
         paths += [(path, True) for path in places.markdown_files(str(own), project)]
@@ -41,8 +42,8 @@ def find(project: Project) -> list[Agent]:
             lines = text.read_text(Path(path)).split("\n")
             if end := notes.front_matter_end(lines):
                 fields = _fields(lines[:end], path)
-                name = str(fields.get("name") or Path(path).stem)
-                found.append(Agent(name, str(fields.get("description", "")), Path(path), shared))
+                name = text.shorten(notes.value(fields, "name") or Path(path).stem, 200)
+                found.append(Agent(name, notes.value(fields, "description"), Path(path), shared))
     return found
 
 
@@ -72,16 +73,23 @@ def _written(note: Note) -> float:
 def write(project: Project, *, project_agents: bool = False, dry_run: bool = False) -> list[str]:
     asked = project_agents or LEARNING.load(project).project_agents
     with editing(project, "learn") as book:
-        report = sync(book, project_agents=asked, dry_run=dry_run) or ["Up to date."]
-    return [*report, "Dry run: nothing was changed."] if dry_run else report
+        if sync(book, project_agents=asked):
+            return _save(book, dry_run)
+        return book.report or ["Up to date."]
 
 
-def sync(book: Notebook, *, project_agents: bool, dry_run: bool = False) -> list[str]:
-    """A project's notes go only to its own agents, and the user's only to the user's."""
+def _save(book: Notebook, dry_run: bool) -> list[str]:
+    report = book.save(dry_run=dry_run)
+    if not dry_run:
+        learning_log.write(*book.report)
+    return report
+
+
+def sync(book: Notebook, *, project_agents: bool) -> bool:
+    """Whether a file changes. A project's notes go only to its agents, the user's to theirs."""
     left = {note.id: note for note in book.catalog.live if note.scope == "agent"}
     known = {note.place for note in book.catalog.notes.values()}
-    report: list[str] = []
-    steps, writes = [], {}
+    steps = []
     for agent in find(book.project):
         place = ("agent", agent.name, agent.shared)
         if agent.shared and not project_agents:
@@ -94,15 +102,13 @@ def sync(book: Notebook, *, project_agents: bool, dry_run: bool = False) -> list
         found = blocks.BlockFile(data, str(agent.path), _KIND)
         lines = _block(book.project, own, text.decode(found.with_lines([]), agent.name))
         if (new := found.with_lines(lines)) != data:
-            writes[Path(os.path.realpath(agent.path))] = new
+            book.write(agent.path, new)
             steps.append(_step(agent.path, data, new, found.lines, lines))
-            report += [f"{agent.path}:", *_difference(found.lines, lines)]
-    if writes and not dry_run:
-        _save_history([*_history(), steps])
-        for path, new in writes.items():
-            files.write_atomic(path, new, sync=True)
-        learning_log.write(*report)
-    return report + _not_written(list(left.values()))
+            book.report += [f"{agent.path}:", *_difference(found.lines, lines)]
+    if steps:
+        _set_history(book, [*_history(), steps])
+    book.report += _not_written(list(left.values()))
+    return bool(steps)
 
 
 def _difference(old: list[str], new: list[str]) -> list[str]:
@@ -113,7 +119,7 @@ def _difference(old: list[str], new: list[str]) -> list[str]:
 def _not_written(left: Sequence[Note]) -> list[str]:
     why = {
         True: "they are this project's, so they go only to .claude/agents/, with --project-agents",
-        False: f"{places.claude_folder() / 'agents'} has no such agent",
+        False: f"{places.user_agents()} has no such agent",
     }
     groups = dict.fromkeys((note.owner, note.shared) for note in left)
     return [f"Notes for {name} were not written: {why[shared]}." for name, shared in groups]
@@ -132,36 +138,35 @@ def _step(path: Path, old: bytes, new: bytes, before: list[str], after: list[str
 
 def _history() -> list[Any]:
     with suppress(OSError, ValueError, TypeError):
-        return list(json.loads((user_folders.state_folder() / "learning-undo.json").read_bytes()))
+        return list(json.loads((user_folders.state_folder() / _HISTORY).read_bytes()))
     return []
 
 
-def _save_history(history: list[Any]) -> None:
-    data = json.dumps(history[-_UNDO_STEPS:]).encode()
-    files.write_atomic(user_folders.state_folder() / "learning-undo.json", data, private=True)
+def _set_history(book: Notebook, history: list[Any]) -> None:
+    book.write(user_folders.state_folder() / _HISTORY, json.dumps(history[-_UNDO_STEPS:]).encode())
 
 
 def undo(project: Project, *, dry_run: bool = False) -> list[str]:
     """Take back the last write, and retire the notes that it added, or they would come back."""
     with editing(project, "learn --undo") as book:
         if not (history := _history()):
-            raise AaMaError("there is nothing to undo", f"see {learning_log.path()}")
+            raise AaMaError("there is nothing to undo", "see `aa-ma learn --log`")
         steps = history.pop()
-        restored = {Path(s["path"]): _before(s) for s in steps if os.path.exists(s["path"])}
         added = {note_id for step in steps for note_id in step["added"]}
         for note in list(book.catalog.notes.values()):
             if note.id in added:
                 keeping.retire(book, note, "learning was undone")
             elif added.intersection(note.superseded_by):
                 keeping.restore(book, note)
-        book.report += [f"Restored {path}" for path in restored]
-        report = book.save(dry_run=dry_run)
-        if not dry_run:
-            for path, data in restored.items():
-                files.write_atomic(path, data, sync=True)
-            _save_history(history)
-            learning_log.write(*report)
-        return report
+        for step in (step for step in steps if os.path.exists(step["path"])):
+            path = Path(step["path"])
+            if not book.workspace.holds(path):
+                cause = f"the last write was to {path}, which is not in this project"
+                raise AaMaError(cause, "repeat this call in that project")
+            book.write(path, _before(step))
+            book.report.append(f"Restored {path}")
+        _set_history(book, history)
+        return _save(book, dry_run)
 
 
 def _before(step: Any) -> bytes:

@@ -21,11 +21,12 @@ class BlockFile:
         self._span = self._find()
 
     def _find(self) -> tuple[int, int] | None:
-        fences = [block for block in self._outline.blocks if block.kind == "fence"]
+        fences = (block for block in self._outline.blocks if block.kind == "fence")
+        fenced = {number for fence in fences for number in range(fence.line, fence.end + 1)}
         found = [
             (number, line.strip())
             for number, line in enumerate(self._outline.raw, 1)
-            if line.strip() in self._markers and not any(f.line <= number <= f.end for f in fences)
+            if line.strip() in self._markers and number not in fenced
         ]
         if found and tuple(marker for _, marker in found) != self._markers:
             fix = "leave one {} line, and one {} line after it".format(*self._markers)

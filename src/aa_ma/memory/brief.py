@@ -1,7 +1,9 @@
 """What memory adds to the brief that starts a session."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from aa_ma.memory import journal, places, store
@@ -11,6 +13,7 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
 _MAX_ITEMS = 60
+_MAX_FILES, _MAX_BYTES = 30, 1_000_000  # of instructions; past them a note may be said twice
 _CANDIDATES = 500  # more than the items, as many are in a block already
 
 
@@ -43,7 +46,8 @@ def _best(project: Project, listed: list[tuple[str, str]]) -> list[Note]:
 
     def read() -> list[Note]:
         live = (note for note in store.load(project).live if note.shared or note.scope != "agent")
-        return [note for note in tiers.rank(live, counts) if note.tier != "cold"][:_CANDIDATES]
+        best = [note for note in tiers.rank(live, counts) if note.tier != "cold"][:_CANDIDATES]
+        return [note._replace(title=note.title[:2000], body=note.body[:2000]) for note in best]
 
     key = f"{clock.today()} {counts} {store.fingerprint(listed)}".encode(errors="replace")
     return [Note._make(row) for row in cache.cached(project, "brief-notes", key, read)]
@@ -59,7 +63,8 @@ def _waiting(project: Project) -> list[str]:
 
 def _read(project: Project | None, path: Path) -> str:
     with suppress(OSError, AaMaError, ValueError):
-        return text.read_text(project.inside(path) if project else path)
+        if (project.inside(path) if project else path).stat().st_size <= _MAX_BYTES:
+            return text.read_text(path)
     return ""
 
 
@@ -70,16 +75,19 @@ def _own_file(project: Project, note: Note) -> str:
     return _read(project, project.root / name)
 
 
-def _with_imports(project: Project | None, path: Path, depth: int = 2) -> str:
-    own = _read(project, path)
-    names = re.findall(r"(?<!\S)@(\S+\.md)\b", own)[:20] if depth else []
-    paths = (path.parent / (Path.home() / n[2:] if n.startswith("~/") else n) for n in names)
-    return "\n".join([own, *(_with_imports(project, found, depth - 1) for found in paths)])
+def _with_imports(project: Project | None, paths: list[Path]) -> Iterator[str]:
+    queue = list(paths)
+    for path in islice(queue, _MAX_FILES):  # it grows as they are read
+        yield (own := _read(project, path))
+        for name in re.findall(r"(?<!\S)@(\S+\.md)\b", own)[:_MAX_FILES]:
+            found = Path.home() / name[2:] if name.startswith("~/") else path.parent / name
+            if found not in queue:
+                queue.append(found)
 
 
 def _loaded(project: Project) -> str:
     """The instructions that Claude Code reads itself: AGENTS.md only if there is no CLAUDE.md."""
     names = [name for name in ("CLAUDE.md", ".claude/CLAUDE.md") if (project.root / name).exists()]
     paths = [project.root / name for name in (*(names or ["AGENTS.md"]), "CLAUDE.local.md")]
-    own = _with_imports(None, places.claude_folder() / "CLAUDE.md")
-    return "\n".join([own, *(_with_imports(project, path) for path in paths)])
+    personal = _with_imports(None, [places.claude_folder() / "CLAUDE.md"])
+    return "\n".join([*personal, *_with_imports(project, paths)])

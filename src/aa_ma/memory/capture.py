@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from aa_ma.memory import journal, places
 from aa_ma.memory.settings import MEMORY
-from aa_ma.system import redact
+from aa_ma.system import redact, transaction
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import printable, shorten
@@ -39,19 +40,27 @@ class Session(NamedTuple):
     said: list[Said]
 
 
-def text(project: Project, words: str, *, source: str = "manual", origin: str = "") -> list[str]:
-    """The ids of the new entries. A long text becomes several, so that none of it is lost."""
+def text(project: Project, words: str) -> list[str]:
+    """The ids of the new entries."""
+    workspace = places.Workspace(project, places.make_state(project))
+    with transaction.locked(workspace):
+        made = parts(project, workspace.local, "manual", "", words)
+        workspace.apply("capture", made)
+    return list(map(journal.id_of, made))
+
+
+def parts(project: Project, state: Path, source: str, origin: str, words: str) -> dict[Path, bytes]:
+    """The entries to write. A long text becomes several, so that none of it is lost."""
     size = journal.MAX_CHARACTERS
     if len(words) > size * _MAX_PARTS:
         cause = f"the text is over the limit of {size * _MAX_PARTS:,} characters a capture"
         raise AaMaError(cause, "capture the parts that matter")
     words = redact.mask(printable(words)).strip()
-    state = places.make_state(project)
-    made = []
+    made: dict[Path, bytes] = {}
     for number, start in enumerate(range(0, len(words), size), 1):
         part = f"{origin} part {number}" if number > 1 else origin
-        made.append(journal.add(project, state, source, part, words[start : start + size]))
-    return list(filter(None, made))
+        made |= journal.new_file(project, state, source, part, words[start : start + size])
+    return made
 
 
 def hooked(project: Project, found: Session) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from aa_ma.memory import agents, journal, keeping, model, places, similarity, store
 from aa_ma.memory import note as notes
+from aa_ma.memory.cleaning import clean, clean_tags, clean_title
 from aa_ma.memory.journal import Entry
 from aa_ma.memory.note import Note
-from aa_ma.memory.notebook import Notebook, Place, clean, clean_tags, clean_title, editing
+from aa_ma.memory.notebook import Notebook, Place, editing
 from aa_ma.memory.proposals import Consolidation, Proposed
 from aa_ma.system import lock, redact, templates
 from aa_ma.system.errors import AaMaError

@@ -1,8 +1,12 @@
 """What `aa-ma doctor` says about notes and the journal."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from aa_ma.memory import journal, modules, store
+from aa_ma.memory import blocks, journal, modules, store
+from aa_ma.memory.note import ID
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
@@ -12,12 +16,26 @@ def findings(project: Project) -> list[tuple[str, str]]:
     catalog = store.load(project, every_org=True)
     found = [*catalog.problems, *_broken_links(project, catalog)]
     found += modules.stale(project, catalog.live)
+    found += _outdated_blocks(project, catalog)
     for path in journal.waiting_files(project):
         try:
             journal.read(path)
         except AaMaError as error:
             found.append((error.cause, error.fix))
     return found
+
+
+def _outdated_blocks(project: Project, catalog: store.Catalog) -> Iterator[tuple[str, str]]:
+    """After a hand edit, a merge, or a refresh that waited for a gate."""
+    live = {note.id for note in catalog.live}
+    folders = modules.by_module(catalog.notes.values())
+    kinds = {"AGENTS.md": "notes"} | {f"{name}/{modules.FILE}": "module" for name in folders}
+    for name, kind in kinds.items():
+        with suppress(OSError, AaMaError):  # `disclose` reports a file that it cannot use
+            block = blocks.BlockFile(project.read_bytes(project.root / name), name, kind)
+            shown = re.findall(rf"(?m)\(({ID})\)$", "\n".join(block.lines))
+            if gone := [note_id for note_id in shown if note_id not in live]:
+                yield f"{name} still shows {gone[0]}, which is out of use", "`aa-ma disclose`"
 
 
 def _broken_links(project: Project, catalog: store.Catalog) -> list[tuple[str, str]]:

@@ -37,7 +37,7 @@ def is_deliberate(path: Path) -> bool:
     return any(f"-{source}-" in path.name for source in _DELIBERATE)
 
 
-def _id_of(path: Path) -> str:
+def id_of(path: Path) -> str:
     return path.stem.rpartition("-")[2]
 
 
@@ -69,12 +69,12 @@ def waiting_files(project: Project) -> list[Path]:
     places.recover(project)
     paths = _files(project)
     done = used(project) if paths else set()
-    return list({_id_of(path): path for path in paths if _id_of(path) not in done}.values())
+    return list({id_of(path): path for path in paths if id_of(path) not in done}.values())
 
 
 def read(path: Path) -> Entry:
     with suppress(OSError, ValueError, TypeError, RecursionError):
-        entry = Entry(_id_of(path), **json.loads(files.read_bytes(path)))
+        entry = Entry(id_of(path), **json.loads(files.read_bytes(path)))
         if isinstance(entry.turns, list) and all(
             isinstance(value, str) for value in (*entry[:-1], *entry.turns)
         ):
@@ -100,32 +100,45 @@ def locked(state: Path) -> AbstractContextManager[None]:
     return lock.exclusive(state / "lock", timeout=30)
 
 
+def new_file(
+    project: Project, state: Path, source: str, origin: str, words: str, turns: Sequence[str] = ()
+) -> dict[Path, bytes]:
+    """An entry to write, or none if the journal has had it already. `words` must be masked."""
+    entry_id = key(source, origin, words, turns)
+    if entry_id in used(project) or entry_id in map(id_of, _files(project)):
+        return {}
+    origin = text.shorten(text.printable(origin), 200)
+    entry = Entry(entry_id, clock.timestamp(), source, origin, text.printable(words), [*turns])
+    stored = {name: value for name, value in entry._asdict().items() if name != "id"}
+    path = state / "journal" / f"{time.time_ns()}-{source}-{entry_id}.json"
+    return {path: json.dumps(stored, ensure_ascii=False).encode()}
+
+
 def add(
     project: Project, state: Path, source: str, origin: str, words: str, turns: Sequence[str] = ()
 ) -> str:
-    """The new entry's id, or "" if the journal has had it already. `words` must be masked."""
-    entry_id = key(source, origin, words, turns)
+    """The new entry's id, or "" if there is none."""
     with locked(state):
-        if entry_id in used(project) or entry_id in map(_id_of, _files(project)):
-            return ""
-        origin = text.shorten(text.printable(origin), 200)
-        entry = Entry(entry_id, clock.timestamp(), source, origin, text.printable(words), [*turns])
-        stored = {name: value for name, value in entry._asdict().items() if name != "id"}
-        path = state / "journal" / f"{time.time_ns()}-{source}-{entry_id}.json"
-        files.write_atomic(path, json.dumps(stored, ensure_ascii=False).encode(), private=True)
-        sessions = [path for path in _files(project) if not is_deliberate(path)]
-        for old in sessions[:-MAX_SESSIONS]:
-            with suppress(OSError, AaMaError):
-                files.write_atomic(*ledger_with(state, [read(old)]))
-                old.unlink()
-    return entry_id
+        for path, data in new_file(project, state, source, origin, words, turns).items():
+            files.write_atomic(path, data, private=True)
+            _drop_oldest_sessions(project, state)
+            return id_of(path)
+    return ""
+
+
+def _drop_oldest_sessions(project: Project, state: Path) -> None:
+    sessions = [path for path in _files(project) if not is_deliberate(path)]
+    for old in sessions[:-MAX_SESSIONS]:
+        with suppress(OSError, AaMaError):
+            files.write_atomic(*ledger_with(state, [read(old)]))
+            old.unlink()
 
 
 def tidy(project: Project) -> None:
     """Used entries are kept in `done/` for 30 days, in case the model missed something."""
     done = used(project)
     for path in _files(project):
-        if _id_of(path) in done:
+        if id_of(path) in done:
             with suppress(OSError):  # the ledger is what counts
                 os.utime(path)
                 os.renames(path, path.parent / "done" / path.name)

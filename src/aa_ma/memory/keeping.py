@@ -3,15 +3,9 @@
 from collections.abc import Sequence
 
 from aa_ma.memory import modules, privacy
+from aa_ma.memory.cleaning import checked_name, clean, clean_tags, clean_title
 from aa_ma.memory.note import Note
-from aa_ma.memory.notebook import (
-    Notebook,
-    Place,
-    checked_name,
-    clean,
-    clean_tags,
-    clean_title,
-)
+from aa_ma.memory.notebook import Notebook, Place
 from aa_ma.system import clock
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
@@ -89,7 +83,9 @@ def edit(
     """With nothing to change, it records that the note still holds."""
     if words:
         heading, body = title_and_body(words)
-        title = title or (heading if words.lstrip().startswith("# ") else "")
+        # A title that only repeats the old first line would go on saying what that said.
+        follows = words.lstrip().startswith("# ") or note.title == title_and_body(note.body)[0]
+        title = title or (heading if follows else "")
         note = fix_links(book, book.rewrite(note, body))
     elif not title and tags is None and pinned is None:
         note = book.rewrite(note, None)

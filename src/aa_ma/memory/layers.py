@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from aa_ma.memory import blocks, disclosure, tiers
-from aa_ma.memory.notebook import Place, checked_name, editing
-from aa_ma.system import files
+from aa_ma.memory.cleaning import checked_name
+from aa_ma.memory.notebook import Place, editing
+from aa_ma.system import destination, files
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
@@ -67,10 +68,7 @@ def disclose(
 
 
 def _write_out(project: Project, block: disclosure.Block) -> str:
-    """The user named this file, so it may be outside the project; a link in it may not lead out."""
-    path = Path(os.path.abspath(block.path))
-    if path.is_relative_to(project.root):
-        project.inside(path)
+    path = destination.checked(project, block.path)
     data = files.read_bytes(path) if path.exists() else b""
     new = blocks.BlockFile(data, str(block.path), block.kind).with_lines(block.lines)
     if new == data:

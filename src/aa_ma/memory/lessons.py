@@ -28,9 +28,9 @@ def learn(project: Project, able: Sequence[Agent], conversation: str, source: st
     reply = model.ask(project, redact.mask(prompt), Lessons, LEARNING.load(project).model)
     with editing(project, "learn") as book:
         outcomes = [f"{n.agent}: {_keep(book, able, n, source)}: {n.text}" for n in reply.lessons]
-        book.save()
-        learning_log.write(*outcomes or ["nothing to learn"])
         agents.sync(book, project_agents=any(agent.shared for agent in able))
+        book.save()
+        learning_log.write(*outcomes or ["nothing to learn"], *book.report)
 
 
 def _keep(book: Notebook, able: Sequence[Agent], lesson: Lesson, source: str) -> str:

@@ -29,12 +29,16 @@ def digest(project: Project, module: str) -> str:
     """Of the module's files as they are on disk, so committing them changes nothing."""
     folder = project.root / module
     if project.git_dir:
-        names = git.records(folder, "ls-files", "-z", "-co", "--exclude-standard")
+        # Never from the module's folder: a clone can make that a bare repository with a config.
+        ups = (folder, *folder.parents)
+        top = next(up for up in ups if up == project.root or (up / ".git").exists())
+        spec = git.literal(folder.relative_to(top).as_posix())
+        listed = git.records(top, "ls-files", "-z", "-co", "--exclude-standard", "--", spec)
+        paths = [top / name for name in listed]
     else:
-        names = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
-        names = [name for name in names if "__pycache__" not in name]
+        paths = [path for path in folder.rglob("*") if "__pycache__" not in path.parts]
     total = hashlib.sha256()
-    for name in sorted(set(names)):
+    for name in sorted({path.relative_to(folder).as_posix() for path in paths}):
         if Path(name).name != FILE:
             with suppress(OSError, AaMaError):
                 content = project.read_bytes(folder / name).replace(b"\r\n", b"\n")

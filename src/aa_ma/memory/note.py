@@ -13,7 +13,9 @@ ID = r"id__[0-9A-Za-z]{6}(?![0-9A-Za-z])"
 TIERS = ("hot", "warm", "cold")
 _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 _MAX_FRONT_MATTER = 16_000
-_CODE = r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`"
+_MAX_BRACKETS, _MAX_ITEMS = 500, 100
+_NULLS = ("null", "Null", "NULL", "~")
+_CODE = r"^[ \t]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`"
 _LINK = r"\[\[(?P<target>id__\w{1,40}|pending:[^\]|\n]{1,200})(?:\\?\|(?P<label>[^\]\n]{0,200}))?]]"
 _TAG = r"(?<!\S)#(?P<tag>[^\W\d][\w/-]*)"
 
@@ -92,24 +94,31 @@ def front_matter(lines: list[str], name: str) -> dict[str, Any]:
     source = "\n".join(lines[1 : end - 1])
     if len(source) > _MAX_FRONT_MATTER:
         raise AaMaError(f"{name}:1: the front matter is over 16,000 characters", "shorten it")
+    # libyaml recurses in C, where deep nesting is slow and can overflow the stack.
+    if sum(map(source.count, ("[", "{", "- -", "? "))) > _MAX_BRACKETS:
+        raise AaMaError(f"{name}:1: the front matter holds over 500 brackets", "simplify it")
     try:
         found = YAMLHandler().load(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", -1) + 2
         fix = "correct it; a value that holds `: ` needs quotes"
         raise AaMaError(f"{name}:{line}: the front matter is not valid YAML", fix) from None
-    return found if isinstance(found, dict) else {}
+    return {key.lower(): item for key, item in found.items()} if isinstance(found, dict) else {}
 
 
-def _one(fields: dict[str, Any], key: str) -> str:
-    value = fields.get(key)
-    return " ".join(value.split()) if isinstance(value, str) else ""
+def value(fields: dict[str, Any], key: str) -> str:
+    """Only plain text: a list can be an alias bomb, which must never be spelled out."""
+    return _words(fields.get(key))
+
+
+def _words(item: object) -> str:
+    return " ".join(item.split()) if isinstance(item, str) and item not in _NULLS else ""
 
 
 def _many(fields: dict[str, Any], key: str) -> list[str]:
-    value = fields.get(key)
-    values = value if isinstance(value, list) else _one(fields, key).split(",")
-    return [item.strip() for item in values if isinstance(item, str) and item.strip()]
+    found = fields.get(key)
+    items = found if isinstance(found, list) else value(fields, key).split(",")
+    return list(dict.fromkeys(filter(None, map(_words, items[:_MAX_ITEMS]))))
 
 
 def _first_text(lines: list[str], start: int) -> int:
@@ -120,20 +129,20 @@ def _tags(fields: dict[str, Any], body: str) -> list[str]:
     if "tags" in fields:
         return [tag.lstrip("#") for tag in _many(fields, "tags")]
     found = re.finditer(f"(?m){_CODE}|{_TAG}", body) if "#" in body else ()
-    return list(dict.fromkeys(match["tag"] for match in found if match["tag"]))
+    return list(dict.fromkeys(match["tag"] for match in found if match["tag"]))[:_MAX_ITEMS]
 
 
 def _scope(fields: dict[str, Any], shelf: str, org: str) -> tuple[str, str]:
-    if agent := _one(fields, "agent"):
+    if agent := value(fields, "agent"):
         return "agent", agent
-    if shelf == "project" and (module := _one(fields, "module").strip("/")):
+    if shelf == "project" and (module := value(fields, "module").strip("/")):
         return "module", module
     return shelf, org
 
 
 def _date(fields: dict[str, Any], fallback: date) -> str:
     try:
-        return str(date.fromisoformat((_one(fields, "updated") or _one(fields, "created"))[:10]))
+        return str(date.fromisoformat((value(fields, "updated") or value(fields, "created"))[:10]))
     except ValueError:
         return str(fallback)
 
@@ -148,8 +157,8 @@ def parse(text: str, path: str, shelf: str, org: str = "", modified: date | None
         start = _first_text(lines, start + 1)
     body = "\n".join(lines[start:]).rstrip()
     stem = Path(path).stem
-    title = _one(fields, "title") or heading
-    given = re.fullmatch(ID, _one(fields, "id")) or re.search(ID, stem)
+    title = value(fields, "title") or heading
+    given = re.fullmatch(ID, value(fields, "id")) or re.search(ID, stem)
     scope, owner = _scope(fields, shelf, org)
     return Note(
         id=given[0] if given else make_id(title + body.partition("\n")[0] or stem),
@@ -161,11 +170,11 @@ def parse(text: str, path: str, shelf: str, org: str = "", modified: date | None
         owner=owner,
         sources=_many(fields, "source"),
         updated=_date(fields, modified or date.today()),
-        tier=tier if (tier := _one(fields, "tier").lower()) in TIERS else "",
-        pinned=_one(fields, "pinned").lower() in ("true", "yes"),
+        tier=tier if (tier := value(fields, "tier").lower()) in TIERS else "",
+        pinned=value(fields, "pinned").lower() in ("true", "yes"),
         superseded_by=_many(fields, "superseded_by"),
-        retired=_one(fields, "retired").lower() not in ("", "false", "no"),
-        covers=_one(fields, "covers"),
+        retired=value(fields, "retired").lower() not in ("", "false", "no"),
+        covers=value(fields, "covers"),
         has_id=bool(given),
         shared=shelf == "project",
         path=path,

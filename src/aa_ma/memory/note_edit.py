@@ -35,7 +35,7 @@ def set_fields(document: Document, fields: Fields) -> None:
     for key, value in fields.items():
         lines = _lines(document)
         end = notes.front_matter_end(lines)
-        first = next((n for n in range(2, end) if re.match(rf"{key} *:", lines[n - 1])), end)
+        first = next((n for n in range(2, end) if re.match(rf"(?i){key} *:", lines[n - 1])), end)
         if first < end:
             after = (n for n in range(first + 1, end) if not re.match(r"\s|- ", lines[n - 1]))
             document.delete(first, next(after, end) - 1)

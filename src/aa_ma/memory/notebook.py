@@ -1,47 +1,26 @@
 """The only way notes change: under the lock, together with their blocks and the journal."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from aa_ma.memory import blocks, disclosure, journal, modules, note_edit, places, store
+from aa_ma.memory import blocks, disclosure, journal, modules, note_edit, places, store, versioning
 from aa_ma.memory import note as notes
+from aa_ma.memory.cleaning import checked_name, clean_body, clean_sources, clean_tags, clean_title
 from aa_ma.memory.note import Note
 from aa_ma.memory.settings import MEMORY
-from aa_ma.system import clock, digests, files, git, lock, redact, text, transaction, user_folders
+from aa_ma.system import clock, digests, files, lock, text, transaction, user_folders
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import Document
-
-MAX_BODY = 50_000
 
 
 class Place(NamedTuple):
     scope: str = "project"
     owner: str = ""
     shared: bool = True  # in the project, not in the user's folder
-
-
-def clean(words: str) -> str:
-    return redact.mask(text.printable(re.sub("\r\n?", "\n", words))).strip("\n").rstrip()
-
-
-def clean_title(title: str) -> str:
-    return text.shorten(clean(title), 120)
-
-
-def clean_tags(tags: Sequence[str]) -> list[str]:
-    words = (re.sub(r"[^\w/.+-]+", "-", clean(tag)).strip("-")[:60] for tag in tags)
-    return list(dict.fromkeys(filter(None, words)))[:30]
-
-
-def checked_name(name: str, kind: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
-        raise AaMaError(f"{name!r} cannot name an {kind}", "use letters, digits, `.`, `_` and `-`")
-    return name
 
 
 @contextmanager
@@ -59,11 +38,11 @@ def editing(project: Project, label: str) -> Iterator["Notebook"]:
 class Notebook:
     """Secrets are masked in all the text that it is given."""
 
-    def __init__(self, project: Project, workspace: Project, label: str) -> None:
+    def __init__(self, project: Project, workspace: places.Workspace, label: str) -> None:
         self.project = project
         self.catalog = store.load(project, every_org=True)
         self.report: list[str] = []  # a line for each change
-        self._workspace, self._label = workspace, label
+        self.workspace, self._label = workspace, label
         self._writes: dict[Path, bytes | None] = {}
 
     def data(self, path: Path) -> bytes:
@@ -71,6 +50,10 @@ class Notebook:
         if path in self._writes:
             return self._writes[path] or b""
         return files.read_bytes(path) if path.exists() else b""
+
+    def write(self, path: Path, data: bytes) -> None:
+        """A file that is not a note, but changes together with them."""
+        self._writes[path] = data
 
     def tell(self, what: str, note: Note, more: str = "") -> Note:
         where = f" [{note.scope} {note.owner}".rstrip() + "]" if note.scope != "project" else ""
@@ -107,8 +90,8 @@ class Notebook:
         title = clean_title(title) or "Untitled"
         owner = {place.scope: place.owner} if place.scope in ("module", "agent") else {}
         fields = {"id": note_id, "scope": place.scope, **owner, "tags": clean_tags(tags)}
-        more = {"source": _sources(sources), "created": clock.now().date(), **self._covers(place)}
-        data = note_edit.new(title, _bounded(body), fields | more)
+        origin = {"source": clean_sources(sources), "created": clock.now().date()}
+        data = note_edit.new(title, clean_body(body), fields | origin | self._covers(place))
         path = self.folder(place) / (name or note_edit.file_name(title, note_id))
         return self.put(path, data, place.shared)
 
@@ -133,7 +116,7 @@ class Notebook:
 
     def rewrite(self, note: Note, body: str | None, sources: Sequence[str] = ()) -> Note:
         """The text that it replaces is kept in `.history/`, as git may never have seen it."""
-        if body is not None and (body := _bounded(body)) != note.body:
+        if body is not None and (body := clean_body(body)) != note.body:
             path = Path(note.path)
             old = self.data(path)
             name = f"{note.id}-{clock.today()}-{digests.of_bytes(old)[1:7]}.md"
@@ -141,7 +124,7 @@ class Notebook:
             self._writes[self.project.inside(kept) if note.shared else kept] = old
             note = self.set_body(note, body)
         fields = {"updated": clock.now().date(), "tier": "", **self._covers(Place(*note.place))}
-        return self.set(note, source=_sources([*note.sources, *sources]), **fields)
+        return self.set(note, source=clean_sources([*note.sources, *sources]), **fields)
 
     def rename(self, note: Note, title: str) -> Note:
         """The file follows the title only if its name carries the id, as those we name do."""
@@ -164,8 +147,7 @@ class Notebook:
 
     def drain(self, entries: Sequence[journal.Entry]) -> None:
         if entries:
-            path, data = journal.ledger_with(self._workspace.local, entries)
-            self._writes[path] = data
+            self.write(*journal.ledger_with(self.workspace.local, entries))
 
     def write_block(self, block: disclosure.Block, *, only_refresh: bool = False) -> None:
         path = Path(os.path.realpath(self.project.inside(block.path)))
@@ -175,7 +157,10 @@ class Notebook:
         found = blocks.BlockFile(self.data(path), name, block.kind)
         wanted = found.exists or not only_refresh
         if wanted and (data := found.with_lines(block.lines)) != self.data(path):
-            self._writes[path] = data
+            if only_refresh and (approved := versioning.approved_milestone(self.project)):
+                cause = f"a change to {name} would undo the approval of {approved}"
+                raise AaMaError(cause, "run `aa-ma disclose` once that is closed")
+            self.write(path, data)
             self.report.append(f"Wrote {name}")
 
     def refresh_blocks(self) -> None:
@@ -197,31 +182,7 @@ class Notebook:
         folder = places.user_notes(self.project)
         if is_users := any(path.is_relative_to(folder) for path in self._writes):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # if it cannot be, stop now
-        change = transaction.Transaction(self._workspace, self._label)
-        for path, data in self._writes.items():
-            change.remove(path) if data is None else change.write(path, data)
-        if self._writes:
-            change.apply()
+        self.workspace.apply(self._label, self._writes)
         if is_users and MEMORY.load(self.project).commit:
-            self._commit(folder)
-        return self.report
-
-    def _commit(self, folder: Path) -> None:
-        from aa_ma.system import commits
-
-        try:
-            if not (folder / ".git").exists():  # never into a repository around it
-                git.run(folder, "init", "--quiet")
-            commits.commit(Project(folder), f"aa-ma {self._label}", ["."], with_staged=False)
-        except AaMaError as error:  # the next change commits these too
-            self.report.append(f"Saved, but {folder} was not committed. {error.cause}")
-
-
-def _sources(sources: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(text.shorten(clean(source), 120) for source in sources))[-10:]
-
-
-def _bounded(body: str) -> str:
-    if len(body) > MAX_BODY:
-        raise AaMaError(f"the note is over {MAX_BODY:,} characters", "split it into several")
-    return clean(body)
+            self.report += versioning.commit_user_notes(folder, self._label)
+        return [*self.report, *versioning.reminder(self.project, self._writes)]

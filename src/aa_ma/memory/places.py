@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -92,22 +92,39 @@ def make_state(project: Project, *, asked: bool = True) -> Path:
     return inside
 
 
+def user_agents() -> Path:
+    return claude_folder() / "agents"
+
+
 class Workspace(Project):
-    """Lets one transaction span the project, the user's notes and the journal."""
+    """Lets one transaction span the project, the journal, and the user's notes and agents."""
 
     def __init__(self, project: Project, state: Path) -> None:
         super().__init__(project.root)
         self.git_dir = None
         self.local = state
-        places = (project.root, user_notes(project), *state_folders(project))
+        places = (project.root, project.local, user_notes(project), user_folders.state_folder())
         self._places = [os.path.realpath(place) for place in places]
 
     def holds(self, path: Path) -> bool:
-        return any(map(Path(os.path.realpath(path)).is_relative_to, self._places))
+        real = os.path.realpath(path)
+        if any(map(Path(real).is_relative_to, self._places)):
+            return True
+        # One by one, as each may be a link into the user's dotfiles.
+        return real in map(os.path.realpath, markdown_files(str(user_agents())))
+
+    def apply(self, label: str, writes: Mapping[Path, bytes | None]) -> None:
+        """All of them, or none; None removes a file. Call it inside `transaction.locked`."""
+        change = transaction.Transaction(self, label)
+        for path, data in writes.items():
+            change.remove(path) if data is None else change.write(path, data)
+        if writes:
+            change.apply()
 
 
 def recover(project: Project) -> None:
     """Settle a change that was killed half way, before reading."""
-    for state in state_folders(project):
-        if os.path.isdir(state / "pending"):
-            transaction.recover(Workspace(project, state))
+    with suppress(AaMaError):  # whoever goes on to use these folders reports it
+        for state in state_folders(project):
+            if os.path.isdir(state / "pending"):
+                transaction.recover(Workspace(project, state))

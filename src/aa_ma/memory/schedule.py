@@ -14,9 +14,14 @@ KINDS = ("cron", "systemd", "launchd")
 _XDG = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR")
 
 
-def _program(plugin: Path) -> list[str]:
+def _program(plugin: Path) -> str:
+    """For a shell. Each update of a plugin goes to a new folder, so the newest is looked up."""
     launcher = plugin / "bin" / "aa-ma"
-    return [str(launcher)] if launcher.is_file() else [sys.executable, "-I", "-m", "aa_ma"]
+    if not launcher.is_file():
+        return shlex.join([sys.executable, "-I", "-m", "aa_ma"])
+    if plugin.parts[-5:-3] == ("plugins", "cache"):  # then marketplace, plugin and version
+        return f'"$(ls -t {shlex.quote(str(plugin.parent))}/*/bin/aa-ma | head -n 1)"'
+    return shlex.quote(str(launcher))
 
 
 def snippet(project: Project, kind: str) -> str:
@@ -27,7 +32,7 @@ def snippet(project: Project, kind: str) -> str:
     folders = [*(str(Path(tool).parent) for tool in tools), "/usr/local/bin", "/usr/bin", "/bin"]
     settings = [f"PATH={':'.join(dict.fromkeys(folders))}"]
     settings += [f"{name}={os.environ[name]}" for name in _XDG if os.environ.get(name)]
-    call = shlex.join(["env", *settings, *_program(templates.folder().parent), "consolidate"])
+    call = f"env {shlex.join(settings)} {_program(templates.folder().parent)} consolidate"
     state = shlex.quote(str(user_folders.state_folder()))
     line = f"cd {shlex.quote(str(project.root))} && {call}"
     return templates.render(

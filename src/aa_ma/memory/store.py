@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from datetime import date
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from aa_ma.memory.settings import MEMORY
 from aa_ma.system import digests, files, text, user_folders
 from aa_ma.system.errors import AaMaError, from_os_error
 from aa_ma.system.project import Project
+
+_MAX_TOTAL = 64 * 1024 * 1024  # bytes in a project's notes, and in the user's
 
 
 class Catalog(NamedTuple):
@@ -91,8 +94,14 @@ def _read_all(project: Project, listed: list[tuple[str, str]], cache: Path, into
     with suppress(OSError, ValueError, TypeError):
         old = dict(json.loads(cache.read_bytes()))
     new = {}
+    stamps = {path: _stamp(path) for _, path in listed}
+    excess = _excess({path: size for path, (*_, size) in stamps.items()})
     for shelf, path in listed:
-        stamp = f"{reader} {_stamp(path)}"
+        if path in excess:
+            cause = f"{path} is left out: the notes are over the limit of 64 MB in all"
+            into.problems.append((cause, "move large files out of the notes folder"))
+            continue
+        stamp = f"{reader} {stamps[path]}"
         row = old.get(path)
         if not isinstance(row, list) or row[:1] != [stamp]:
             row = [stamp, *_row(project, shelf, path)]
@@ -105,12 +114,19 @@ def _read_all(project: Project, listed: list[tuple[str, str]], cache: Path, into
             files.write_atomic(cache, json.dumps(new).encode(), private=True)
 
 
-def _stamp(path: str) -> str:
+def _stamp(path: str) -> tuple[int, int, int]:
     try:
         info = os.stat(path)
     except OSError:
-        return ""
-    return f"{info.st_mtime_ns} {info.st_ctime_ns} {info.st_size}"
+        return 0, 0, 0
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size
+
+
+def _excess(sizes: dict[str, int]) -> set[str]:
+    """The largest files, which the others leave no room for."""
+    readable = sorted((size, path) for path, size in sizes.items() if size <= files.MAX_BYTES)
+    totals = accumulate(size for size, _ in readable)
+    return {path for (_, path), total in zip(readable, totals, strict=True) if total > _MAX_TOTAL}
 
 
 def _row(project: Project, shelf: str, path: str) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Turn the journal into notes. With no option, it calls your model command."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import memory_options, options, output
 from aa_ma.memory import schedule
@@ -10,18 +10,10 @@ from aa_ma.system.project import Project
 GROUP = "remember"
 
 
-def _count(value: str) -> int:
-    if not value.isdecimal() or not int(value):
-        raise ArgumentTypeError("give a number from 1")
-    return int(value)
-
-
 def configure(parser: ArgumentParser) -> None:
     either = memory_options.proposal(parser)
     either.add_argument("--schedule", choices=schedule.KINDS, help="print a snippet for that timer")
-    parser.add_argument(
-        "--limit", metavar="N", type=_count, default=50, help="entries; default: 50"
-    )
+    options.limit(parser, "entries", 50)
     options.dry_run(parser, "show what the proposal would do")
 
 

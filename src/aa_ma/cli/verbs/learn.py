@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     either.add_argument("--project-agents", action="store_true", help="write .claude/agents/ too")
     either.add_argument("--undo", action="store_true", help="take back the last write")
     either.add_argument("--log", action="store_true", help="print the end of the debug log")
-    options.dry_run(parser, "show the bullets it would add")
+    options.dry_run(parser, "show the bullets that would come and go")
 
 
 def run(project: Project, args: Namespace) -> None:

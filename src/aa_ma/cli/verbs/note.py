@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from aa_ma.cli import memory_options, options, output
+from aa_ma.memory import store
 from aa_ma.memory.api import Memory
 from aa_ma.memory.note import TIERS, Note
 from aa_ma.system.project import Project
@@ -39,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def _title(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--title", metavar="TEXT", default="", help="a new note's is its first line"
+        "--title", metavar="TEXT", default="", help="default: the text's first line"
     )
 
 
@@ -69,16 +70,12 @@ def _configure_list(parser: ArgumentParser) -> None:
 
 
 def _configure_edit(parser: ArgumentParser) -> None:
-    either = parser.add_mutually_exclusive_group()
-    either.add_argument("text", metavar="TEXT", nargs="?", type=options.words, help="its new text")
-    either.add_argument("--file", metavar="FILE", type=options.file_words, help="take TEXT from it")
+    options.text_or_file(parser, required=False)
     _labels(parser)
 
 
 def _configure_supersede(parser: ArgumentParser) -> None:
-    either = parser.add_mutually_exclusive_group(required=True)
-    either.add_argument("text", metavar="TEXT", nargs="?", type=options.words, help="what is true")
-    either.add_argument("--file", metavar="FILE", type=options.file_words, help="take TEXT from it")
+    either = options.text_or_file(parser)
     either.add_argument("--by", metavar="ID", default="", help="a note that exists")
     _title(parser)
 
@@ -87,6 +84,8 @@ def run(project: Project, args: Namespace) -> None:
     memory = Memory(project.root)
     if args.action == "list":
         _list(project, [n for n in memory.notes(everything=args.all) if _wanted(n, args)], args)
+        if left_out := len(store.load(project).problems):
+            output.warn(f"Problems with note files: {left_out}. See `aa-ma doctor`.")
     elif args.action == "backlinks":
         _list(project, memory.backlinks(args.id), args)
     elif args.action == "read":
