@@ -5,7 +5,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from tests.repo import AA_MA
+from tests.repo import AA_MA, DRAFT
 
 
 def at_terminal(repo, **env):
@@ -74,3 +74,13 @@ def test_watch_follows_the_work_until_interrupted(demo):
         finally:
             watcher.send_signal(signal.SIGINT)
         assert watcher.wait() == 130
+
+
+def test_a_review_waits_until_it_is_approved(repo):
+    repo.new_task("demo", DRAFT.replace("- Mode: AFK", "- Mode: AFK\n- Complexity: 90%", 1))
+    board = repo.ok("board")
+    assert "review  demo  Step 1.1: Write it" in board and "/aa-ma-approve review-1.1" in board
+    repo.ok("report", "--out", ".aa-ma/page.html")
+    assert "lacks its review" in (repo.root / ".aa-ma/page.html").read_text("utf-8")
+    repo.approve("review-1.1")
+    assert "WAITING" not in repo.ok("board")

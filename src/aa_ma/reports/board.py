@@ -103,8 +103,7 @@ def _waiting(cards: list[Card]) -> list[RenderableType]:
     lines: list[RenderableType] = [_line(f"WAITING FOR A PERSON ({len(waits)})", "bold magenta")]
     for name, wait in waits:
         lines.append(_row(_line(wait.kind, "magenta"), _line(name, "bold"), _line(wait.what)))
-        if more := (wait.how if wait.kind == "approve" else wait.why):
-            lines.append(_row(_line(more, "dim"), indent=4))
+        lines += [_row(_line(more, "dim"), indent=4) for more in (wait.why, wait.how) if more]
     return lines
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from aa_ma.execution import history, upcoming
 from aa_ma.reports.card import card
 from aa_ma.reports.record import record
-from aa_ma.system import files, generated, git, templates, tree
+from aa_ma.system import files, generated, git, templates, transaction, tree
 from aa_ma.system.errors import AaMaError
+from aa_ma.system.project import Project
 from aa_ma.system.text import printable, shorten
 from aa_ma.tasks import escape, markdown
 from aa_ma.tasks.profile import plan_header
@@ -37,6 +38,8 @@ _HOMES = {
 
 def export(task: Task, folder: Path) -> None:
     """Write all seven, or none: a file that a person wrote or edited is never replaced."""
+    if folder.is_file():
+        raise AaMaError(f"{folder} is a file", "name a folder with --out")
     paths = {name: folder / f"{name}.md" for name in DOCUMENTS}
     if edited := [path.name for path in paths.values() if not generated.is_replaceable(path)]:
         cause = f"{folder} has files that were written or edited by hand: {', '.join(edited)}"
@@ -46,9 +49,20 @@ def export(task: Task, folder: Path) -> None:
     if unread := values["record"].unread:
         raise AaMaError("\n".join(unread), "correct the file, then repeat")
     values["sections"] = _plan_sections(task)
-    contents = {path: _render(name, values) for name, path in paths.items()}
-    for path, content in contents.items():
-        files.write_atomic(path, generated.stamped(content).encode())
+    contents = {path: generated.stamped(_render(name, values)) for name, path in paths.items()}
+    _write(task.project, folder, contents)
+
+
+def _write(project: Project, folder: Path, contents: dict[Path, str]) -> None:
+    if not project.holds(folder):  # recovery reaches nothing outside the project
+        for path, content in contents.items():
+            files.write_atomic(path, content.encode())
+        return
+    with transaction.locked(project):
+        change = transaction.Transaction(project, "export")
+        for path, content in contents.items():
+            change.write(path, content.encode())
+        change.apply()
 
 
 def technical_report(task: Task) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aa_ma.cli import options, output
 from aa_ma.reports import documents
+from aa_ma.system import destination
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
 
@@ -18,6 +19,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.name or args.task)
-    folder = args.out or project.inside(project.make_local() / "export" / task.name)
+    folder = destination.checked(project, args.out or project.make_local() / "export" / task.name)
     documents.export(task, folder)
     output.say(f"Wrote {', '.join(documents.DOCUMENTS)} (.md) to {folder}")
