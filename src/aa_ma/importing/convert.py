@@ -40,6 +40,7 @@ def convert(project: Project, path: Path, name: str | None, mode: str) -> Import
         *links.link(source, phases),
         *unplaced,
         *source.notes,
+        *_secrets(source),
     ]
     known = knowledge.gather(source)
     if len(known.facts) > _MAX_FACTS:
@@ -91,6 +92,12 @@ def _read(source: Source) -> tuple[list[Phase], list[str]]:
             f"steps (line {', '.join(map(str, unplaced[:10]))}{more})"
         )
     return phases, notes
+
+
+def _secrets(source: Source) -> list[str]:
+    """The plan keeps the whole text, so what is masked elsewhere is still there."""
+    pages = (p for p in (source.main, *source.others) if redact.mask(p.text) != p.text)
+    return [f"{page.name} seems to hold a secret; the plan has it unmasked" for page in pages]
 
 
 def _name(title: str, path: Path) -> str:

@@ -2,21 +2,17 @@
 
 import re
 
-from aa_ma.importing import links, marks
-from aa_ma.importing.page import labelled, plain
+from aa_ma.importing import marks
+from aa_ma.importing.headings import CRITERIA, DEPENDENCY_KEYS, STATUS_KEYS
+from aa_ma.importing.page import BULLET, labelled, plain
 from aa_ma.importing.plan import Entry, Phase, Step
-from aa_ma.importing.reader import STATUS_KEYS
 from aa_ma.system import redact
 from aa_ma.system.text import printable, shorten
 from aa_ma.tasks import spelling
 from aa_ma.tasks.model import ACTIVE, COMPLETE, SETTLED
 
 _TITLE, _PROSE = 200, 1000  # characters; the plan holds the rest
-_CRITERIA = re.compile(
-    r"(?:acceptance|success|exit)(?: criteria)?|independent test|checkpoint|done when|验收标准?"
-)
-_READ_ELSEWHERE = (*STATUS_KEYS, *links.KEYS, "gate", "mode")
-_BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
+_READ_ELSEWHERE = (*STATUS_KEYS, *DEPENDENCY_KEYS, "gate", "mode")
 
 
 def milestone(phase: Phase, mode: str) -> dict[str, object]:
@@ -47,13 +43,18 @@ def _values(entry: Entry, title: str, prose_key: str) -> dict[str, object]:
     title = printable(redact.mask(title)).strip() or "Untitled"
     prose, criteria = _sorted_details(entry)
     lines = [title, *prose] if len(title) > _TITLE else prose
-    text = redact.mask("; ".join(lines).replace(":; ", ": "))
+    text = redact.mask(re.sub("(?<=[.:;。：；]); ", " ", "; ".join(lines)))
     needs = (f"{'Milestone' if isinstance(e, Phase) else 'Task'} {e.id}" for e in entry.needs)
-    is_cut = entry.has_code or len(text) > _PROSE
+    # In one field, as that is what `next` prints.
+    group = redact.mask(entry.group) if isinstance(entry, Step) else ""
+    about = (
+        f"(Part of {shorten(group, _TITLE)}.)" if group else "",
+        shorten(text, _PROSE),
+        "(More in the plan, under the same title.)" if entry.has_code or text[_PROSE:] else "",
+    )
     fields = {
         "Dependencies": ", ".join(dict.fromkeys(needs)),
-        prose_key: shorten(text, _PROSE),
-        "Details": "in the plan, under the same title" if is_cut else "",
+        prose_key: " ".join(filter(None, about)),
         "Acceptance Criteria": [shorten(redact.mask(each), _PROSE) for each in criteria],
     }
     kept = {key: value for key, value in fields.items() if value}
@@ -64,10 +65,10 @@ def _sorted_details(entry: Entry) -> tuple[list[str], list[str]]:
     """Its prose and its criteria. A `Run:` line stays text: nothing imported becomes a check."""
     prose, criteria, command, listing = [], [], "", False
     for line in entry.details:
-        key, value = labelled(line)
-        text = plain(_BULLET.sub("", line, count=1) if _BULLET.match(line) else line)
-        listing = listing and bool(_BULLET.match(line)) and not key
-        if _CRITERIA.fullmatch(key):
+        (key, value), bullet = labelled(line), BULLET.match(line)
+        text = plain(line[bullet.end() :] if bullet else line)
+        listing = listing and bool(bullet) and not key
+        if CRITERIA.fullmatch(key):
             criteria += [plain(value)] if value else []
             listing = not value
         elif listing:

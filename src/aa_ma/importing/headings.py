@@ -1,4 +1,4 @@
-"""What a heading says about the section under it."""
+"""What a heading, or the key of a field, says about the text under it."""
 
 import re
 from typing import NamedTuple
@@ -71,3 +71,10 @@ VERIFICATION = _words(r"verif|validat|accept|criteria|checklist|test(?:ing| plan
 WORK = _words(
     r"steps|implement|changes|tasks|plan$|approach|to-?do|work\b|phases|milestones|action|步骤|任务|实施|计划"
 )
+
+# Fields, by their whole lower-case key.
+CRITERIA = re.compile(
+    r"(?:acceptance|success|exit)(?: criteria)?|independent test|checkpoint|done when|验收标准?"
+)
+STATUS_KEYS = ("status", "状态", "狀態")
+DEPENDENCY_KEYS = ("depends on", "depends", "dependencies", "dependency", "blocked by", "依赖")

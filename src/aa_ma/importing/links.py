@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from aa_ma.importing import sources
+from aa_ma.importing import headings, sources
 from aa_ma.importing.plan import Entry, Phase, Step
 from aa_ma.importing.sources import Source
 from aa_ma.tasks import spelling
 from aa_ma.tasks.model import SETTLED
 
-KEYS = ("depends on", "depends", "dependencies", "dependency", "blocked by", "依赖")
 _INLINE = re.compile(
     r"(?i)(?:\bdepend(?:s|ent)?(?: on|:)|\bblocked by|[(\[](?:after|needs|requires)\b|依赖于?)"
     r"((?:[^().;\]]|\.\d)*)"
@@ -40,7 +39,7 @@ def link(source: Source, phases: list[Phase]) -> list[str]:
     """Fill in `needs`. What it returns is for the user to hear."""
     index, notes = _Index(phases), []
     for entry in (entry for phase in phases for entry in (phase, *phase.steps)):
-        for said in (*entry.values(*KEYS), *_INLINE.findall(entry.title)):
+        for said in (*entry.values(*headings.DEPENDENCY_KEYS), *_INLINE.findall(entry.title)):
             found, unknown = index.resolve(said)
             entry.needs += [other for other in found if other is not entry]
             notes += [
@@ -61,8 +60,8 @@ class _Index:
         for step in (step for phase in phases for step in phase.steps):
             if step.label:
                 self._steps.setdefault(_key(step.label), [step])
-            if step.group:
-                self._steps.setdefault(step.group, []).append(step)
+            if group := _group_number(step.group):
+                self._steps.setdefault(group, []).append(step)
 
     def resolve(self, said: str) -> tuple[list[Entry], list[str]]:
         """What it names, and the names that look like ids and are not."""
@@ -80,6 +79,12 @@ class _Index:
             elif word or re.fullmatch(r"T\d+", first):
                 unknown.append(f"{word} {first}".strip())
         return found, unknown
+
+
+def _group_number(title: str) -> str:
+    if numbered := headings.NUMBERED.fullmatch(title):
+        return numbered[1]
+    return _key((headings.STEP.read(title) or ("",))[0])
 
 
 def _key(label: str) -> str:

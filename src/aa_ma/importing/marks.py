@@ -22,11 +22,14 @@ _BOX = re.compile(r"(\*\*)?\[([^\]]{0,12})\](?!\()\s*")
 _TRAILING = re.compile(
     r"[\[(（]([^\[\]()（）]{2,40})[\])）]\W*$"  # [complete], (done on Monday)
     r"|(?:\s[-–—|]|[^\w\s,.:&/+)`'\"-])\s*([\w -]{2,12}?)(?:\s*[(\d][^:]{0,30})?\W*$"  # — done
+    r"|\s`([\w -]{2,12})`$"
     r"|\s(COMPLETED?|DONE|IN PROGRESS|BLOCKED)\W*$"
 )
 # A sign is a mark at either end, or before a note; in "show ✅ when it passes" it is a word.
 _ANY_SIGN = f"[{''.join(_SIGNS)}]\ufe0f?"
 _SET_APART = re.compile(rf"^{_ANY_SIGN}|{_ANY_SIGN}(?=\s*(?:$|[:：(（\d—–-]|[A-Z]{{4}}))")
+# With at most a remark after it: in "~~MySQL~~ Set up Postgres" the work is still to do.
+_STRUCK_OUT = re.compile(r"(?:T\d+ )?~~[^~]+~~[\s*_]*(?:\([^()]*\)[\s*_]*)?")
 UNCLEAR = "UNCLEAR"  # `[-]` means dropped to some and begun to others
 
 
@@ -37,7 +40,10 @@ def box(text: str) -> tuple[str, str] | None:
     mark = match[2].strip().strip("\ufe0f")
     status = _IN_BOX.get(mark.lower()) or _WORDS.get(re.sub("[_-]", " ", mark.upper()))
     status = status or (UNCLEAR if len(mark) == 1 and not mark.isalnum() else None)
-    return (status, (match[1] or "") + text[match.end() :]) if status else None
+    rest = (match[1] or "") + text[match.end() :]
+    if status == PENDING and _STRUCK_OUT.fullmatch(rest):
+        status = SKIPPED
+    return (status, rest) if status else None
 
 
 def value(text: str) -> str:

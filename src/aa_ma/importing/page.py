@@ -12,6 +12,7 @@ _FIELD = re.compile(
     r"(?:[-*+>]\s+)?[^\w\s*`\[]{0,3}\s*(\*\*|__)?([^\W\d_][\w &/-]{0,30}?)"
     r"(?(1)(?:[:：]\s*\1|\1\s*[:：])|(?:：|:(?=\s|$)))\s*(.*)"
 )
+BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 
 
 @dataclass(eq=False)
@@ -61,10 +62,19 @@ class Page:
         return top
 
     def lines(self, block: Block) -> list[str]:
-        """Its lines, stripped, without blank ones and fenced code."""
+        """Its lines, stripped and unwrapped, without blank ones and fenced code."""
         fenced = {n for b in descendants([block]) if b.kind == "fence" for n in span(b)}
-        found = (self.outline.line(n).strip() for n in span(block) if n not in fenced)
-        return [line for line in found if line.strip("-*_ ")]
+        found: list[list[str]] = []
+        above = ""
+        for number in span(block):
+            line = "" if number in fenced else self.outline.line(number).lstrip("> \t").rstrip()
+            line = line if line.strip("-*_ ") else ""
+            if line and _continues(above, line):
+                found[-1].append(line)
+            elif line:
+                found.append([line])
+            above = line
+        return list(map(" ".join, found))
 
     def lead(self, item: Block) -> str:
         """A list item's first line, without its marker."""
@@ -74,6 +84,14 @@ class Page:
     def indent(self, block: Block) -> int:
         line = self.outline.line(block.line).expandtabs(4)
         return len(line) - len(line.lstrip())
+
+
+def _continues(above: str, line: str) -> bool:
+    """Whether `line` is only there because the one above was wrapped."""
+    if not above or above.endswith(("**", "|")) or line[0] == "|" or BULLET.match(line):
+        return False
+    key = labelled(line)[0]
+    return not key or (line[0].islower() and len(key.split()) > 2)  # a colon in mid-sentence
 
 
 def _starts_series(title: str, page: Page) -> bool:

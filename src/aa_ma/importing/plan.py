@@ -22,7 +22,7 @@ class Entry:
 
 @dataclass(eq=False)
 class Step(Entry):
-    group: str = ""  # the number of the subheading that it is under
+    group: str = ""  # the subheading that it is under
 
 
 @dataclass(eq=False)

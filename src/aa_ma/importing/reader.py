@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from aa_ma.importing import headings, marks, phases
+from aa_ma.importing.headings import CRITERIA, DEPENDENCY_KEYS, STATUS_KEYS
 from aa_ma.importing.page import Page, Section, descendants, labelled, plain
 from aa_ma.importing.plan import Entry, Phase, Step
 from aa_ma.importing.repair import STEP_LEVEL
-from aa_ma.tasks.markdown import Block
+from aa_ma.tasks.markdown import Block, marker_width
+from aa_ma.tasks.model import SETTLED
 
-STATUS_KEYS = ("status", "状态", "狀態")
 _ABOUT_THE_PHASE = (*STATUS_KEYS, "checkpoint", "goal", "purpose", "independent test")
 _NOT_WORK = re.compile(
     r"status|状态|狀態|files?\b|goal|purpose|objective|depend|effort|estimate|accept|notes?$|risk"
@@ -52,6 +53,10 @@ class Reader:
         phase = Phase(title, section.line, status, label)
         self._fill(phase, section, *self._starts(section))
         phase.status = _stated(phase) or phase.status
+        if not phase.steps and self._is_boxed and phase.status not in SETTLED:
+            # Work that lies far ahead often has no boxes yet.
+            phase.details.clear()
+            self._fill(phase, section, *self._plain_starts(section))
         for step in phase.steps:
             step.status = step.status or _stated(step)
         return phase
@@ -76,7 +81,7 @@ class Reader:
             return {block.line for block in boxes}, set()
         if named or bold or self._is_boxed:
             return {block.line for block in bold if not named}, set(named)
-        return self._plain_starts(section, inner)
+        return self._plain_starts(section)
 
     def _is_named_step(self, item: Block) -> bool:
         lead = self.page.lead(item)
@@ -84,12 +89,11 @@ class Reader:
             re.match(r"(?i)\W{0,4}(?:step|步骤|步驟)\s*\d", (marks.box(lead) or ("", lead))[1])
         )
 
-    def _plain_starts(
-        self, section: Section, inner: list[Section]
-    ) -> tuple[set[int], set[Section]]:
+    def _plain_starts(self, section: Section) -> tuple[set[int], set[Section]]:
         if numbered := [part for part in section.children if phases.is_step_heading(part)]:
             return set(), set(numbered)
         talk = (headings.BACKLOG, headings.COMMENTARY, headings.VERIFICATION)
+        inner = section.walk()
         parts = [s for s in inner if s is section or not any(t.search(s.title) for t in talk)]
         is_phase = any(phases.numbered(s, section) for s in (headings.PHASE, headings.PERIOD))
         if len(parts) > 2 and not is_phase and not any(self._bullets(section)):
@@ -116,14 +120,22 @@ class Reader:
                 owner.details.append(part.title)
             elif part in heads:
                 owner = self._add(phase, part.title, part.line)
-            group = headings.NUMBERED.fullmatch(part.title) if part is not section else None
-            first = len(phase.steps)
-            self._take(phase, owner, part.blocks, items)
-            for step in phase.steps[first:]:
-                step.group = group[1] if group else ""
+            start = next((b.line for b in descendants(part.blocks) if b.line in items), 0)
+            if start and part is not section:
+                self._take_group(phase, part, start, items)
+            else:
+                self._take(phase, owner, part.blocks, items)
+
+    def _take_group(self, phase: Phase, group: Section, start: int, items: set[int]) -> None:
+        """What a subheading says before its first step, at `start`, is not about the phase."""
+        first, lead_in = len(phase.steps), [block for block in group.blocks if block.end < start]
+        self._take(phase, phase, group.blocks[len(lead_in) :], items)
+        self._take(phase, phase.steps[first], lead_in, items)
+        for step in phase.steps[first:]:
+            step.group = marks.in_title(group.title)[1]
 
     def _take(self, phase: Phase, owner: Entry, blocks: list[Block], items: set[int]) -> None:
-        indent = None  # of the last step
+        indent, last = None, max(items, default=0)  # the latest step's, and the last one's line
         for block in blocks:
             lines = self.page.lines(block)
             # After unindented code, Markdown no longer sees that a box is nested.
@@ -134,23 +146,21 @@ class Reader:
                 self._take(phase, phase, block.children, items)
                 continue
             else:
-                is_field = bool(lines) and labelled(lines[0])[0] in _ABOUT_THE_PHASE
-                (phase if is_field and indent is not None else owner).details += lines
+                key = labelled(lines[0])[0] if lines and indent is not None else ""
+                is_closing = key and block.line > last and block.kind == "paragraph"
+                if is_closing and not self._bold_first and _closes_phase(phase, lines[0]):
+                    owner = phase
+                (phase if key in _ABOUT_THE_PHASE else owner).details += lines
             owner.has_code |= any(b.kind == "fence" for b in descendants([block]))
 
     def _add_item(self, phase: Phase, item: Block) -> Step:
-        text, rest = self.page.lead(item), self.page.lines(item)[1:]
-        first = item.children[0] if item.children else item
-        for _ in range(first.end - item.line if first.kind == "paragraph" else 0):
-            if not rest or labelled(rest[0])[0] or text.endswith("**"):
-                break
-            text += " " + rest.pop(0)  # a wrapped line
-        step = self._add(phase, text, item.line)
+        first, *rest = self.page.lines(item) or [""]
+        step = self._add(phase, first[marker_width(first) :].strip(), item.line)
         # A field right under the last box, with no indent, is about the phase.
         own = [self.page.outline.line(n) for n in range(item.line + 1, item.end + 1)]
-        loose = [line.strip() for line in own if line[:1].strip()]
+        loose = tuple(line.strip() for line in own if line[:1].strip())
         for line in rest:
-            is_field = line in loose and labelled(line)[0] in _ABOUT_THE_PHASE
+            is_field = line.startswith(loose) and labelled(line)[0] in _ABOUT_THE_PHASE
             (phase if is_field else step).details.append(line)
         return step
 
@@ -162,5 +172,17 @@ class Reader:
         return phase.steps[-1]
 
 
+def _closes_phase(phase: Phase, line: str) -> bool:
+    """A field under the last step is the phase's, unless an earlier step has the same one."""
+    key, value = labelled(line)
+    if any(labelled(other)[0] == key for step in phase.steps for other in step.details):
+        return False
+    if key in DEPENDENCY_KEYS:
+        return headings.PHASE.read(value) is not None
+    return bool(CRITERIA.fullmatch(key)) or key.startswith(("estimate", "effort", "deliverable"))
+
+
 def _stated(entry: Entry) -> str:
-    return next(filter(None, map(marks.value, entry.values(*STATUS_KEYS))), "")
+    """Status lines that disagree are about its parts."""
+    said = set(filter(None, map(marks.value, entry.values(*STATUS_KEYS))))
+    return said.pop() if len(said) == 1 else ""

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         default="AFK",
         help="of the steps (default: AFK); HITL asks the user before each",
     )
-    parser.add_argument("--dry-run", action="store_true", help="show the milestones; write nothing")
+    options.dry_run(parser, "show the milestones")
     options.no_commit(parser)
 
 
