@@ -141,3 +141,4 @@ def test_a_long_first_indexing_shows_progress_and_parallel_calls_agree(repo):
         calls = list(pool.map(lambda _: repo.run("search", "word7"), range(3)))
     assert {call.stdout for call in calls} == {f"{NOTES}/n7.md:1 n7\n  word7\n"}
     assert any("Indexing: 0 of 600 files" in call.stderr for call in calls)
+    assert any(call.stderr.endswith("Indexed 600 files.\n") for call in calls)

@@ -7,10 +7,12 @@ from aa_ma.search import words
 
 LENGTH = 420
 _SENTENCE_START = re.compile(r"(?m)^(?=.)|(?<=[.;!?] )|(?<=。)")
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|。|(?=\n)|\Z")
+_OVERRUN = 160  # to finish a sentence, which is often the one that decides
 
 
 def of(text: str, query_words: list[str]) -> str:
-    """On one line. It starts where a line or sentence does, if that loses no match."""
+    """On one line. It starts and ends with a line or sentence, if that loses no match."""
     text = re.sub(r"[ \t]+", " ", text.replace("**", ""))
     if len(text) <= LENGTH:
         return " ".join(text.split())
@@ -28,7 +30,15 @@ def of(text: str, query_words: list[str]) -> str:
     starts = [match.start() for match in _SENTENCE_START.finditer(text)]
     far = (at for at, _ in found if not any(0 <= at - s < LENGTH * 0.8 for s in starts))
     start = max([0, *starts, *(at - LENGTH // 4 for at in far)], key=worth)
-    start = max(0, min(start, len(text) - LENGTH))
-    start = text.rfind(" ", max(0, start - 20), start + 1) + 1 or start if start else 0
-    end = len(text) if len(text) - start < LENGTH + 30 else start + LENGTH
+    if start > (room := len(text) - LENGTH):  # near the end: fill up with what comes before
+        start = min([start, *(earlier for earlier in starts if earlier >= room)])
+    start = start if start in starts else _word_start(text, max(0, start))
+    whole = _SENTENCE_END.search(text, min(start + LENGTH - 20, len(text)))
+    is_near = whole and whole.end() <= start + LENGTH + _OVERRUN
+    end = whole.end() if whole and is_near else _word_start(text, start + LENGTH)
     return "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
+
+
+def _word_start(text: str, at: int) -> int:
+    """`at` itself in text that has no spaces."""
+    return text.rfind(" ", max(0, at - 80), at) + 1 or at * (at > 80)

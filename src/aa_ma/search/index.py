@@ -22,7 +22,7 @@ T = TypeVar("T")
 Progress = Callable[[str], None]
 
 FILE = "search.db"
-_FORMAT = 1  # raise it when the schema, the cutting or the words change
+_FORMAT = 2  # raise it when the schema, the cutting or the words change
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) >> 1
 _SCHEMA = (
     "CREATE TABLE files (path BLOB PRIMARY KEY, stamp, digest, problem) WITHOUT ROWID",
@@ -139,11 +139,14 @@ def _update(
     for gone in known:
         _forget(db, gone)
     report_at = time.monotonic() + (0 if len(due) >= _MANY_FILES else 1)
+    has_reported = False
     for count, (path, stamp) in enumerate(due):
         if time.monotonic() >= report_at:
             progress(f"Indexing: {count:,} of {len(due):,} files")
-            report_at = time.monotonic() + 2
+            report_at, has_reported = time.monotonic() + 2, True
         _refresh(db, project, path, listed[path], stamp)
+    if has_reported:
+        progress(f"Indexed {len(due):,} files.")
 
 
 def _forget(db: sqlite3.Connection, key: bytes) -> None:

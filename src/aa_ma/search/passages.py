@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from aa_ma.memory.note import Note, front_matter_end
+from aa_ma.search.words import UNDER
 from aa_ma.system.text import printable, shorten
 from aa_ma.tasks import escape, markdown, reference
 from aa_ma.tasks.markdown import Block
@@ -69,7 +70,7 @@ def of_note(text: str, note: Note) -> list[Passage]:
     labels = " ".join([*note.tags, note.owner, note.id * note.has_id])
     return [
         passage._replace(
-            heading=" > ".join(dict.fromkeys(filter(None, [title, passage.heading]))),
+            heading=UNDER.join(dict.fromkeys(filter(None, [title, passage.heading]))),
             until="" if note.live else SUPERSEDED,
             labels=printable(labels),
         )
@@ -79,7 +80,7 @@ def of_note(text: str, note: Note) -> list[Passage]:
 
 def _joined(trail: dict[int, str]) -> str:
     """A file's title repeats its name, so it counts only where it is the sole heading."""
-    return " > ".join([title for level, title in trail.items() if level > 1] or trail.values())
+    return UNDER.join([title for level, title in trail.items() if level > 1] or trail.values())
 
 
 class _Cutter:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from aa_ma.memory import note, places, store
-from aa_ma.system import files, text
+from aa_ma.system import files, generated, text
 from aa_ma.system.project import Project
 from aa_ma.tasks.task import FILES, Task
 
@@ -56,6 +56,8 @@ def data_of(project: Project, path: Path, source: Source) -> bytes:
 def passages_of(project: Project, path: Path, source: Source, data: bytes) -> list["Passage"]:
     from aa_ma.search import passages  # the Markdown parser stays off a warm query
 
+    if source.kind == OTHER and generated.is_replaceable(path):
+        return []  # such as the technical report, which only repeats the task's files
     content = text.decode(data, project.relative(path))
     if source.kind == NOTE:
         return passages.of_note(content, note.parse(content, project.relative(path), source.shelf))

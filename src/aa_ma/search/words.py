@@ -12,6 +12,7 @@ from typing import NamedTuple
 # Marks count as letters, or Devanagari and Thai words would fall apart at each vowel.
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 MAX_TERMS = 64
+UNDER = " › "  # between a heading and the next below it; titles themselves often hold ">"
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose particles cling to their nouns).
 _UNSPACED = re.compile(
