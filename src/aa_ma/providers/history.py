@@ -30,20 +30,9 @@ class History:
         self._edited: set[str] = set()
         if git.head(root):
             self._read_log(project)
-            self._edited.update(
-                git.records(
-                    root,
-                    "diff",
-                    "-z",
-                    "--name-only",
-                    "--no-renames",
-                    "--relative",
-                    "HEAD",
-                    "--",
-                    DEV,
-                ),
-                git.records(root, "ls-files", "-z", "--others", "--", DEV),
-            )
+            changed = ("diff", "--name-only", "--no-renames", "--relative", "HEAD")
+            for listing in (changed, ("ls-files", "--others")):
+                self._edited.update(git.records(root, *listing, "-z", "--", DEV))
 
     def _read_log(self, project: Project) -> None:
         prefix = git.output(project.root, "rev-parse", "--show-prefix")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from aa_ma.tasks.markdown import outline
+
 # Notion takes 1,000 blocks and 500 KB in a request, and JSON may spend 12 bytes on a character.
 MAX_LINES, MAX_CHARACTERS = 800, 40_000
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
@@ -32,8 +34,6 @@ def markdown(text: str) -> str:
     """Comments are left out: they do not show in a rendered file either."""
     lines = text.split("\n")
     if "<!--" in text:
-        from aa_ma.tasks.markdown import outline
-
         lines = [
             line if line == raw else line.rstrip()
             for line, raw in zip(outline(text).lines, lines, strict=True)

@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="replace this page (TASK/FILE), or all of a TASK's, even if edited there or newer",
     )
-    parser.add_argument("--dry-run", action="store_true", help="compare, but send no write")
+    options.dry_run(parser, "show which pages would be written")
     options.json(parser)
 
 
