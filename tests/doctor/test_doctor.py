@@ -110,3 +110,9 @@ def test_no_git_and_no_state_folder(repo, tmp_path):
     env = {"PATH": str(tmp_path), "XDG_STATE_HOME": str(repo.root / "code.txt")}
     git, state = findings(repo, env=env)["runtime"]
     assert "install git" in git and "XDG_STATE_HOME" in state
+
+
+def test_a_disabled_plugin(repo, home):
+    settings(home, enabledPlugins={"aa-ma@aa-ma": True})
+    settings(repo.root, enabledPlugins={"aa-ma@aa-ma": False})
+    assert "/plugin enable aa-ma@aa-ma" in findings(repo)["hooks"][0]

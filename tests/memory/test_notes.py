@@ -169,3 +169,13 @@ def test_front_matter_as_other_editors_write_it(repo):
     assert path.read_text().lower().count("tags:") == 1
     repo.write(".claude/dev/memory/b.md", "---\ntitle: a: b\n---\n")
     assert "aa-ma doctor" in repo.run("note", "list").stderr
+
+
+def test_a_title_names_a_retired_note_unless_a_live_one_has_it(repo):
+    old = add(repo, "Port 80.", title="Port")
+    repo.ok("note", "retire", "Port", "--reason", "gone")
+    assert old in repo.ok("note", "restore", "Port")
+    new = add(repo, "Port 81.", title="Port")
+    assert new in repo.refused("note", "read", "Port")
+    repo.ok("note", "retire", old, "--reason", "gone")
+    assert new in repo.ok("note", "read", "Port")

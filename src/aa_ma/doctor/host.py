@@ -52,6 +52,16 @@ def _switched_off(found: dict[str, Settings]) -> Iterator[Finding]:
     deciding = [name for name, settings in found.items() if settings.hooks_off is not None]
     if deciding and found[deciding[-1]].hooks_off:
         yield Finding(f"{deciding[-1]}: disableAllHooks turns every hook off", "remove that key")
+    copies = _copies(found)
+    if copies and not any(copies.values()):
+        fix = f"`/plugin enable {next(iter(copies))}`"
+        yield Finding("the plugin is disabled, so its hooks do not run", fix, advice=True)
+
+
+def _copies(found: dict[str, Settings]) -> dict[str, bool]:
+    """The installed copies of the plugin, and whether each is enabled."""
+    states = (item for settings in found.values() for item in settings.plugins.items())
+    return {key: bool(on) for key, on in states if key.partition("@")[0] == "aa-ma"}
 
 
 def _plugin_files() -> Iterator[Finding]:
@@ -65,8 +75,7 @@ def _plugin_files() -> Iterator[Finding]:
 
 
 def _twice(found: dict[str, Settings]) -> Iterator[Finding]:
-    states = {key: on for settings in found.values() for key, on in settings.plugins.items()}
-    copies = [key for key, on in states.items() if on and key.partition("@")[0] == "aa-ma"]
+    copies = [key for key, on in _copies(found).items() if on]
     if len(copies) > 1:
         problem = f"hooks are registered twice: the plugin is enabled as {' and '.join(copies)}"
         yield Finding(problem, f"`/plugin uninstall {copies[-1]}`")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from datetime import date
 from itertools import accumulate
@@ -12,10 +13,12 @@ from aa_ma.memory import note, places
 from aa_ma.memory.note import Note
 from aa_ma.memory.settings import MEMORY
 from aa_ma.system import digests, files, text, user_folders
+from aa_ma.system.cache import code_stamp
 from aa_ma.system.errors import AaMaError, from_os_error
 from aa_ma.system.project import Project
 
 _MAX_TOTAL = 64 * 1024 * 1024  # bytes in a project's notes, and in the user's
+_FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 3_000_000_000  # FAT counts in two seconds
 
 
 class Catalog(NamedTuple):
@@ -27,14 +30,18 @@ class Catalog(NamedTuple):
         return [found for found in self.notes.values() if found.live]
 
     def get(self, typed: str) -> Note:
-        """By id, with or without its prefix and brackets, or by a title that one live note has."""
+        """By id, with or without its prefix and brackets, or by title, a live note's first."""
         bare = typed.strip("[] ")
         if found := self.notes.get(bare) or self.notes.get(f"id__{bare}"):
             return found
-        titled = [found for found in self.live if found.title.casefold() == typed.casefold()]
+        titled = [n for n in self.notes.values() if n.title.casefold() == typed.casefold()]
+        titled = [found for found in titled if found.live] or titled
         if len(titled) == 1:
             return titled[0]
-        raise AaMaError(f"no note has the id {typed!r}", "see `aa-ma note list --all`")
+        if titled:
+            ids = ", ".join(found.id for found in titled[:5])
+            raise AaMaError(f"several notes have the title {typed!r}", f"give an id: {ids}")
+        raise AaMaError(f"no note has the id or title {typed!r}", "see `aa-ma note list --all`")
 
     def backlinks(self, note_id: str) -> list[Note]:
         return [found for found in self.notes.values() if note_id in found.links]
@@ -83,13 +90,13 @@ def load(project: Project, *, every_org: bool = False) -> Catalog:
 
 
 def fingerprint(listed: list[tuple[str, str]]) -> str:
-    """Changes with any of these files, or with their reader."""
-    return "\n".join(f"{path} {_stamp(path)}" for _, path in [("", note.__file__), *listed])
+    """Changes with any of these files."""
+    return "\n".join(f"{path} {_stamp(path)}" for _, path in listed)
 
 
 def _read_all(project: Project, listed: list[tuple[str, str]], cache: Path, into: Catalog) -> None:
     """A file is parsed again only when it changes, so one edit among thousands stays cheap."""
-    reader = os.stat(note.__file__).st_mtime_ns
+    reader = code_stamp()
     old: dict[str, Any] = {}
     with suppress(OSError, ValueError, TypeError):
         old = dict(json.loads(cache.read_bytes()))
@@ -119,7 +126,10 @@ def _stamp(path: str) -> tuple[int, int, int]:
         info = os.stat(path)
     except OSError:
         return 0, 0, 0
-    return info.st_mtime_ns, info.st_ctime_ns, info.st_size
+    # Until the file system's clock ticks, an edit can keep the stamp: give one that never recurs.
+    changed, now = max(info.st_mtime_ns, info.st_ctime_ns), time.time_ns()
+    tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+    return info.st_mtime_ns, now if abs(now - changed) < tick else info.st_ctime_ns, info.st_size
 
 
 def _excess(sizes: dict[str, int]) -> set[str]:
