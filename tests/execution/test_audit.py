@@ -53,6 +53,11 @@ def test_a_deleted_task(demo):
     assert "deleted .claude" in faults(demo)
 
 
+def test_a_task_moved_to_the_archive_by_hand(demo):
+    demo.git("mv", ".claude/dev/active", ".claude/dev/completed")
+    assert "milestone 2 is unfinished" in faults(demo)
+
+
 def test_a_changed_approval(finished):
     finished.edit("context-log", "Approved by: Tester", "Approved by: Someone")
     assert "seal does not match" in faults(finished)

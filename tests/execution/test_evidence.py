@@ -94,6 +94,16 @@ def test_a_failure_edited_into_a_pass_is_not_reused(demo):
     assert finish(demo).returncode == 1
 
 
+def test_close_runs_the_checks_of_a_step_that_was_completed_by_hand(demo):
+    set_check(demo, command="test -f greet.py")
+    demo.edit("tasks", "Write it\n- Status: PENDING", "Write it\n- Status: COMPLETE")
+    demo.ok("done", "1.2", "--result", "r", "--answer", "a")
+    assert "step 1.1 is not complete" in demo.refused("close", "1")
+    demo.write("greet.py", "")
+    demo.ok("close", "1")
+    demo.ok("audit")
+
+
 BOMB = "x-0: &a0 [a, a]\n" + "".join(
     f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)
 )

@@ -211,6 +211,27 @@ def test_editing_dependencies_and_order(gate):
     assert "HARD gate" in gate.refused("start", "3.1")
 
 
+def test_making_the_gate_depend_on_later_work(gate):
+    gate.edit("tasks", "Dependencies: Milestone 2", "Dependencies: None")
+    gate.edit("tasks", "Dependencies: Milestone 1", "Dependencies: Milestones 1, 3")
+    assert "HARD gate" in gate.refused("done", "3.1", "--result", "r")
+
+
+def test_git_does_not_lift_a_rejection(gate):
+    gate.approve("2")
+    gate.commit("Keep it")
+    gate.approve("2 --reject too soon")
+    gate.git("stash")
+    assert_shut(gate, "too soon")
+
+
+def test_a_failed_check_that_was_removed_is_shown(gate):
+    gate.edit("tests", "test -f code.txt", "test -f absent")
+    gate.refused("close", "2")
+    gate.path("tests").unlink()
+    assert "removed or skipped:\n- milestone 2: `test -f absent`" in gate.refused("close", "2")
+
+
 def test_skipping_its_steps(gate):
     gate.ok("reopen", "2.1", "--reason", "r")
     gate.ok("skip", "2.1", "--reason", "r")

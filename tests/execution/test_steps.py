@@ -81,6 +81,51 @@ def test_repeating_a_call_changes_nothing(demo):
         assert (demo.snapshot(), demo.git("rev-parse", "HEAD")) == before
 
 
+def test_a_second_done_with_more_to_record_is_refused(demo):
+    call = ("done", "1.1", "--result", "r", "--fact", "one")
+    demo.ok(*call)
+    demo.write("late.py", "")
+    for more in (("--fact", "two"), ("--stage", "late.py")):
+        assert "nothing was recorded" in demo.refused(*call, *more)
+
+
+def test_no_commit_in_the_middle_of_a_rebase(demo):
+    demo.env["GIT_SEQUENCE_EDITOR"] = "echo break >>"
+    demo.git("rebase", "-q", "-i", "HEAD~1")
+    assert "in the middle of" in demo.refused("done", "1.1", "--result", "r")
+
+
+def test_a_whole_task_pushes_nothing_and_leaves_gits_settings_alone(repo):
+    repo.git("init", "-q", "--bare", "../remote.git")
+    repo.git("remote", "add", "origin", "../remote.git")
+
+    def settings():
+        return repo.git("config", "--list"), sorted(os.listdir(repo.root / ".git/hooks"))
+
+    before = settings()
+    repo.new_task("demo")
+    repo.finish()
+    repo.ok("archive")
+    assert settings() == before and repo.git("ls-remote", "origin") == ""
+
+
+def test_hooks_go_by_the_payloads_folder_and_speak_utf_8(repo, tmp_path):
+    repo.new_task("demo", DRAFT.replace("Write it", "Écris → 完"))
+    env = {"CLAUDE_PROJECT_DIR": str(tmp_path), "PYTHONIOENCODING": "cp932"}
+    assert "Écris → 完" in str(repo.hook("SessionStart", source="startup", env=env))
+
+
+def test_a_draft_loses_nothing(repo):
+    facts = "| Key | Value |\n|---|---|\n| port | 80 |\n| host | a |\n\n```\nmake all\n```\n"
+    draft = DRAFT.replace("- The greeting", f"{facts}- The greeting")
+    draft = draft.replace("Dependencies: Task 1.1", "Dependencies: a key from ops")
+    nested = "  - It greets\n    ```yaml checks\n    - command: make greet\n    ```"
+    repo.new_task("demo", draft.replace("  - It greets", nested))
+    assert all(f" {x} [valid" in repo.read("reference") for x in ("port | 80 |", "make all"))
+    assert "a key from ops" in repo.read("tasks") and "make greet" not in repo.read("tasks")
+    assert "make greet" in repo.read("tests")
+
+
 def test_a_rejected_commit_leaves_nothing_half_done(demo):
     hook = reject_commits(demo)
     demo.write("greet.py", "")
@@ -196,6 +241,7 @@ BAD_DRAFTS = {
     "conflict markers": DRAFT + "<<<<<<< HEAD\n",
     "unreadable checks": DRAFT.replace("covers: [1]", "covers: [1"),
     "command: Field required": DRAFT.replace("command:", "description:"),
+    "would never run": DRAFT + "\n## Tests\n```yaml checks\n- command: x\n```\n",
     "NUL bytes": b"\x89PNG\x00\x00\x01",
 }
 

@@ -86,6 +86,19 @@ SPELLINGS = {
     "lower case": fields(lambda match: match[0].lower()),
     "one line": re.sub(r"\n\*\*(Gate|Mode|Dep)", r" | **\1", fields(r"**\1:** \2")),
     "one bulleted line": re.sub(r"\n- \*\*(Gate|Mode|Dep)", r" **\1", fields(r"- **\1:** \2")),
+    "one plain line": re.sub(r"\n- (Gate|Mode)", r" | \1", CLEAN),
+    "one line with commas": re.sub(r"\n- (Gate|Mode)", r", \1", CLEAN),
+    "emoji before the key": fields(r"- 🔒 \1: \2"),
+    "gate type": CLEAN.replace("- Gate:", "- **Gate Type:**"),
+    "gate after a goal": CLEAN.replace("- Gate:", "- **Goal:** x | **Gate:**"),
+    "gate under the status": CLEAN.replace("- Gate:", "  - Gate:"),
+    "gate in a table": CLEAN.replace("- Gate: HARD\n", "\n| Gate | HARD |\n|--|--|\n\n"),
+    "subtasks": CLEAN.replace("### Task 2.1", "### Sub-task 2.1").replace("# Task ", "# T"),
+    "prose dependency": CLEAN.replace("Dependencies: Task 2.3", "Dependencies: after 2.3 is in"),
+    "slashes": CLEAN.replace("Dependencies: Task 2.3", "Dependencies: Tasks 2.2/2.3"),
+    "two notes": CLEAN.replace("es: Task 2.3", "es: Task 2.2 - schema, Task 2.3 - API"),
+    "none, but": CLEAN.replace("es: Task 2.3", "es: No outside ones; Task 2.3"),
+    "another task's": CLEAN.replace("es: Milestone 1", "es: Phase 1, Milestone 2 of billing"),
     "nested value": values(r"\n  - \1"),
     "emoji before": values(r"✅ \1"),
     "emoji after": values(r"\1 ⚠️"),
@@ -113,6 +126,7 @@ SPELLINGS = {
     "decoy in a comment": before_status(f"<!--\n{DECOY}-->"),
     "decoy in a late comment": before_status(f"- Note: old <!--\n{DECOY}-->"),
     "decoy in a summary": CLEAN + "\n## Summary Counts\n- Status: BLOCKED\n- Gate: SOFT\n",
+    "decoy in a retro": CLEAN + "\n## 2024 — Retro of v1.2\n- Status: shipped\n",
     "details": before_status("<details>"),
     "range": CLEAN.replace("Dependencies: Task 2.3", "Dependencies: Steps 2.2-2.3"),
     "en dash range": CLEAN.replace("Dependencies: Task 2.3", "Dependencies: 2.2 – 2.3"),
@@ -156,7 +170,7 @@ def test_an_edit_keeps_the_encoding_and_line_ends(repo, encoding):
 def test_checkboxes_stand_in_for_steps(repo):
     repo.old_task(
         "demo",
-        "## Milestone 1: Boxes\n- Mode: AFK\n\n**Acceptance Criteria:**\n- [ ] works\n\nSteps\n\n"
+        "## Milestone 1: Boxes\n- Mode: AFK\n\n**Acceptance:**\n- [ ] works\n\n**Steps:**\n"
         "- [X] one\n- [ ] two\n  - [ ] a detail\n\n## Milestone 2: Empty\n",
     )
     steps = [("1.1", "COMPLETE", "AFK"), ("1.2", "PENDING", "AFK")]
@@ -217,6 +231,8 @@ PROBLEMS = {
     "conflict": (CLEAN + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n", 29, "conflict"),
     "open fence": (CLEAN.replace("## Milestone 2", "```\n## Milestone 2"), 10, "never closed"),
     "near miss": (CLEAN.replace("Milestone 2: ", "Milestone 2 "), 10, "not read as"),
+    "ticked heading": (CLEAN.replace("### Task 2.3", "### [x] Task 2.3"), 25, "not read as"),
+    "bold steps": (re.sub("### (.*)", r"**\1**", CLEAN), 5, "not read as a step"),
     "no milestones": ("# Notes\n", 1, "no milestone"),
 }
 

@@ -17,6 +17,10 @@ def audit(task: Task, signers: Path | None, exempt: Container[str]) -> Iterator[
     for problem in task.roadmap.problems:
         where = f"{problem.file}:{problem.line}"
         yield Finding(where, problem.message, is_ours or problem.fatal)
+    if is_ours and task.state == "completed":
+        for milestone in (m for m in task.roadmap.milestones if not m.finished):
+            where = f"{task.file('tasks')}:{milestone.line}"
+            yield Finding(where, f"it is in the archive, but {milestone.label} is unfinished")
     if is_ours:
         yield from _approvals(task, signers, exempt)
         yield from _evidence(task)
@@ -49,15 +53,21 @@ def _evidence(task: Task) -> Iterator[Finding]:
         for e in finishes
         if e.id
     }
-    older = {f"milestone {m}" for e in task.events(gates.RECORDED) for m in e.get_list("Finished")}
+    older = {m for event in task.events(gates.RECORDED) for m in event.get_list("Finished")}
+    is_adopted = not any(event.id for event in task.events("TASK INITIALIZED"))
     for item in (item for item in task.roadmap.items() if item.status == model.COMPLETE):
         if event := recorded.get(item.label):
             if any((item.label, check) not in passes for check in event.get_list("Checks")):
                 where = f"{task.file('provenance')}:{event.line}"
                 yield Finding(where, f"{item.label} was completed, but a check's pass is missing")
-        elif task.checks.get(item.label) and item.label not in older:
+        elif any(
+            (item.label, evidence.check_id(c)) not in passes
+            for c in task.checks.get(item.label, [])
+        ):
+            # Of an older task's steps, nothing says which were finished before aa-ma.
+            may_be_older = is_adopted if isinstance(item, model.Step) else item.id in older
             message = f"{item.label} was marked COMPLETE by hand, without its checks"
-            yield Finding(f"{task.file('tasks')}:{item.line}", message)
+            yield Finding(f"{task.file('tasks')}:{item.line}", message, not may_be_older)
 
 
 def _approved_code(task: Task) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Records a person's approval or rejection. Only the typed command and the terminal get here."""
 
+import json
 from typing import NamedTuple
 
 from aa_ma.execution import closing, criteria, evidence, gate, review, upcoming
@@ -54,6 +55,9 @@ def answer(task: Task, asked: Question, how: str, rejection: str = "") -> str:
         change.note(approvals.KIND, title, fields, entry_id)
         parts = {"Subject": subject.label, "By": _approver(task), "Reason": rejection}
         change.log(f"GATE {decision}", parts, entry_id)
+        if rejection:
+            kept = [*approvals.local_rejections(task), [entry_id, subject.label, fields["Notes"]]]
+            change.files.write(approvals.local_rejections_file(task), json.dumps(kept).encode())
         change.save()
     verdict = approvals.judge(task.reload(), subject)
     if not rejection and isinstance(verdict, str):

@@ -60,6 +60,8 @@ def close(task: Task, typed: str, closing: Closing, *, commit: bool = True) -> R
         return repeated
     _require_closable(task, milestone, closing)
     paths = staging.resolve(task.project, closing.stage)
+    for step in evidence.completed_unchecked(task, milestone):
+        evidence.keep(task, step, evidence.require_pass(task, step))
     outcomes = evidence.require_pass(task, milestone)
     with changing(task, f"close {milestone.id}") as change:
         milestone = find.milestone(change.task, typed)
@@ -127,7 +129,8 @@ def _record(
         change.log(kind, parts | {"Evidence": ", ".join(criterion.checks) or seen})
     fields = {"Outcome": closing.result, "Gate": _gate_note(closing, approval)}
     fields |= {"Attended": session.attended_word(), "Criteria verified": criteria.tally(assessed)}
-    change.note("Milestone Complete", milestone.heading, {**fields, "Evidence": lines})
+    lists = {"Evidence": lines, "Failed and dropped": evidence.unanswered(change.task, milestone)}
+    change.note("Milestone Complete", milestone.heading, {**fields, **lists})
 
 
 def _log_closed(

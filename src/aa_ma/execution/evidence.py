@@ -8,7 +8,7 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import shorten
 from aa_ma.tasks.change import Change, changing
 from aa_ma.tasks.checks import Check
-from aa_ma.tasks.model import Item
+from aa_ma.tasks.model import COMPLETE, Item, Milestone, Step
 from aa_ma.tasks.provenance import Event
 from aa_ma.tasks.task import Task
 
@@ -85,7 +85,8 @@ def gather(task: Task, item: Item, *, fresh: bool = False) -> list[Outcome]:
     outcomes = [old or _run(task, check) for check, old in zip(checks, known, strict=True)]
     # Checks leave untracked output behind, so the tree that counts is the one after them,
     # unless tracked code changed meanwhile: then nobody knows which version they saw.
-    if not before or before != tree.code_digest(task.project):
+    # Without git, their output cannot be told from code.
+    if not before or (task.project.git_dir and before != tree.code_digest(task.project)):
         return outcomes
     after = tree.code_digest(task.project, untracked=True)
     return [o if o.fault else o._replace(proof=_proof(item, o.check, after)) for o in outcomes]
@@ -140,6 +141,27 @@ def require_pass(task: Task, item: Item) -> list[Outcome]:
 def require_same_checks(task: Task, item: Item, outcomes: list[Outcome]) -> None:
     if checks_of(task, item) != [outcome.check for outcome in outcomes]:
         raise AaMaError(f"{task.file('tests')} changed while its checks ran", "repeat the call")
+
+
+def unanswered(task: Task, milestone: Milestone) -> list[str]:
+    """Failures that no pass followed: the check was changed or removed, or its step skipped."""
+    items: list[Item] = [milestone, *milestone.steps]
+    labels = {item.label for item in items}
+    runs = (event for event in task.events(PASSED, FAILED) if event.get("For") in labels)
+    latest = {(event.get("For"), event.get("Check")): event for event in runs}
+    own = {(milestone.label, check_id(check)) for check in task.checks.get(milestone.label, [])}
+    return [
+        f"{event.get('For')}: `{shorten(event.get('Command'), 200)}` ({event.get('Fault')})"
+        for key, event in latest.items()
+        if event.kind == FAILED and key not in own
+    ]
+
+
+def completed_unchecked(task: Task, milestone: Milestone) -> list[Step]:
+    """Steps with checks that were marked COMPLETE by hand, not by `done`."""
+    checked = [s for s in milestone.steps if s.status == COMPLETE and task.checks.get(s.label)]
+    by_done = {event.get("Step") for event in task.events("STEP COMPLETE")} if checked else set()
+    return [step for step in checked if step.id not in by_done]
 
 
 def failed_attempts(task: Task, item: Item) -> list[Event]:

@@ -14,9 +14,11 @@ def packet(task: Task, milestone: Milestone) -> str:
         for check, passed in zip(evidence.checks_of(task, milestone), passes, strict=True)
     ]
     steps = [f"- {s.id} {s.status}: {shorten(s.result or s.title, 160)}" for s in milestone.steps]
+    dropped = [f"- {failure}" for failure in evidence.unanswered(task, milestone)]
     parts = {
         "Criteria": list(map(str, criteria.assess(milestone, passes))),
         "Checks": checks,
+        **({"Failed, then changed, removed or skipped": dropped} if dropped else {}),
         "Steps": steps,
         "Changes": [history.diff_summary(task, milestone)],
     }

@@ -14,6 +14,10 @@ def resolve(project: Project, named: Sequence[str]) -> list[str]:
     return [_resolve(project, name) for name in named]
 
 
+def has_changes(named: Sequence[str]) -> bool:
+    return bool(git.output(Path.cwd(), "status", "--short", "--", *map(git.literal, named)))
+
+
 def _resolve(project: Project, name: str) -> str:
     given = Path(os.path.abspath(name))
     # The last part may be a link, which git stores as one.

@@ -8,8 +8,8 @@ from aa_ma.execution.evidence import Outcome
 from aa_ma.system import git, redact, session
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import shorten
-from aa_ma.tasks import escape, find, gates, model
-from aa_ma.tasks.change import Change, Message, changing
+from aa_ma.tasks import decisions, escape, find, gates, model
+from aa_ma.tasks.change import Change, Message, changing, commits_wanted
 from aa_ma.tasks.model import Step
 from aa_ma.tasks.task import Task
 
@@ -87,9 +87,19 @@ def start(task: Task, typed: str, answer: str = "", token: str = "") -> Recorded
     return Recorded(f"Step {step.id} is ACTIVE.")
 
 
-def _is_repeat(step: Step, work: Work) -> bool:
-    words = escape.plain(escape.inline(redact.mask(work.result))).split()
-    return step.status == model.COMPLETE and step.result.split()[-len(words) :] == words
+def _stored(text: str) -> list[str]:
+    return escape.plain(escape.inline(redact.mask(text))).split()
+
+
+def _is_repeat(task: Task, step: Step, work: Work) -> bool:
+    """Whether all that this call hands in is on record already."""
+    words = _stored(work.result)
+    if step.status != model.COMPLETE or step.result.split()[-len(words) :] != words:
+        return False
+    known = [fact.text.split() for fact in task.reference.facts]
+    known += [decisions.text(entry).split() for entry in task.context_log.entries]
+    changed = work.stage and commits_wanted(task.project) and staging.has_changes(work.stage)
+    return not changed and all(_stored(text) in known for text in (*work.facts, *work.decisions))
 
 
 def _require_doable(task: Task, step: Step, work: Work) -> None:
@@ -102,14 +112,14 @@ def _require_doable(task: Task, step: Step, work: Work) -> None:
 def done(task: Task, typed: str, work: Work, *, commit: bool = True) -> Recorded:
     step = find.step(task, typed)
     repeated = Recorded(f"Step {step.id} was already COMPLETE.")
-    if _is_repeat(step, work):
+    if _is_repeat(task, step, work):
         return repeated
     _require_doable(task, step, work)
     paths = staging.resolve(task.project, work.stage)
     outcomes = evidence.require_pass(task, step)
     with changing(task, f"done {step.id}") as change:
         step = find.step(change.task, typed)
-        if _is_repeat(step, work):
+        if _is_repeat(change.task, step, work):
             return repeated
         _require_doable(change.task, step, work)
         evidence.require_same_checks(change.task, step, outcomes)

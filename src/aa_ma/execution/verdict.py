@@ -24,7 +24,8 @@ def fault(check: Check, ran: Ran) -> str:
     output = printable(ran.stdout).strip()
     if check.expected is not None and output != check.expected.strip():
         return f"output is not {shorten(check.expected, 100)!r}"
-    return _pattern_fault(check.expected_pattern, output) if check.expected_pattern else ""
+    pattern = (check.expected_pattern or "").rstrip("\n")  # a YAML block ends in a line break
+    return _pattern_fault(pattern, output) if pattern else ""
 
 
 def _pattern_fault(pattern: str, output: str) -> str:

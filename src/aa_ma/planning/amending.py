@@ -143,9 +143,6 @@ def _record_gates(change: Change, seen: Preview, approval: dict[str, str]) -> No
     now = [gate.id for gate in guarding.open_gates(seen.roadmap)]
     for released in sorted(was - set(now)):
         change.log(gates.RELEASED, {"Milestone": released, **approval})
-    if now and (set(now) - was or seen.old is None) and seen.new in seen.roadmap.milestones:
-        # For a new milestone too, so that moving it by hand gets it past no gate.
-        known = gates.ledger(change.task).hard
-        order = [milestone.id for milestone in seen.roadmap.milestones]
-        kept = [g for g in now if set(known.get(g, ())) <= set(order[order.index(g) :])]
-        change.log(gates.RECORDED, {"Hard": ", ".join(kept), "Order": ", ".join(order)})
+    is_new_milestone = seen.old is None and seen.new in seen.roadmap.milestones
+    if now and (set(now) - was or is_new_milestone or approval):
+        change.log(gates.RECORDED, gates.hard_parts(seen.roadmap, now, gates.ledger(change.task)))

@@ -5,7 +5,7 @@ import re
 from aa_ma.planning import complexity
 from aa_ma.system import validation
 from aa_ma.system.errors import AaMaError
-from aa_ma.tasks import checks_file, fields, roadmap, sections
+from aa_ma.tasks import checks_file, fields, reference, roadmap, sections
 from aa_ma.tasks.checks import Checks
 from aa_ma.tasks.create import NewTask
 from aa_ma.tasks.markdown import Block, Outline
@@ -45,6 +45,11 @@ class Draft:
             if not item.title or any(map(PLACEHOLDER.fullmatch, [item.title, *item.criteria])):
                 message = f"{item.label} is not filled in; give it a real title and criteria"
                 found.append(Problem(self.file, item.line, message))
+        placed = {block.line for item in self.roadmap.items() for block in self._blocks(item)}
+        for fence in filter(fields.holds_checks, _with_descendants(self.outline.blocks)):
+            if fence.line not in placed:
+                message = "these checks would never run; move them under their milestone or step"
+                found.append(Problem(self.file, fence.line, message))
         return sorted(found)
 
     def section(self, *titles: str) -> list[Block]:
@@ -58,13 +63,15 @@ class Draft:
         return found
 
     def _statements(self, *titles: str) -> list[str]:
-        blocks = (b for b in self.section(*titles) if b.kind in ("item", "paragraph"))
-        return [t for t in map(self.outline.text, blocks) if t and not PLACEHOLDER.fullmatch(t)]
+        """Each list item, paragraph, table row and code block, as the reference file has them."""
+        found = (reference.facts_in(self.outline, b) for b in self.section(*titles) if not b.level)
+        texts = (fact.text for facts in found for fact in facts)
+        return [text for text in texts if text and not PLACEHOLDER.fullmatch(text)]
 
     def checks(self) -> Checks:
         found: Checks = {}
         for item in self.roadmap.items():
-            for fence in filter(_holds_checks, self._blocks(item)):
+            for fence in filter(fields.holds_checks, self._blocks(item)):
                 read = checks_file.read_list(fence.content, self.file, fence.line)
                 found.setdefault(item.label, []).extend(read)
                 if any(n > len(item.criteria) for check in read for n in check.covers):
@@ -108,7 +115,7 @@ class Draft:
         carried: dict[str, str | list[str]] = {}
         if item.depends or item.field("dependencies"):
             labels = (label.replace("step", "task").capitalize() for label in item.depends)
-            carried["Dependencies"] = ", ".join(labels) or "None"
+            carried["Dependencies"] = ", ".join(labels) or item.text("dependencies") or "None"
         for field in item.fields:
             if field.key not in _NOT_CARRIED + _RESPELLED:
                 carried[field.key.title()] = field.texts if field.items else field.value or []
@@ -128,8 +135,3 @@ class Draft:
 
 def _with_descendants(blocks: list[Block]) -> list[Block]:
     return [each for block in blocks for each in (block, *_with_descendants(block.children))]
-
-
-def _holds_checks(block: Block) -> bool:
-    """Only a marked fence: a plan can quote other YAML, and that must never be run."""
-    return block.kind == "fence" and bool({"checks", "tests"} & set(block.info.lower().split()))

@@ -19,9 +19,7 @@ def open_gates(roadmap: Roadmap) -> list[Milestone]:
 
 def behind(roadmap: Roadmap, gate_id: str, recorded: Mapping[str, Sequence[str]]) -> list[str]:
     """The open milestones that wait for this gate, whatever other gates do."""
-    alone = [m._replace(gate="HARD" if m.id == gate_id else "SOFT") for m in roadmap.milestones]
-    plan = Schedule(Roadmap(alone, []), recorded)
-    return [milestone.id for milestone in plan.open if plan.guard(milestone)]
+    return Schedule(roadmap, recorded).followers(gate_id)
 
 
 def weakenings(old: Version, new: Version, recorded: Mapping[str, Sequence[str]]) -> Iterator[str]:

@@ -12,7 +12,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
 
 from git import Git, GitCommandNotFound, Repo
 
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 def repository(project: Project) -> Repo:
@@ -25,7 +25,7 @@ def require_ready(project: Project) -> None:
     """Refuse where a commit cannot be made, or would conclude the user's merge."""
     if project.git_dir and any((project.git_dir / name).exists() for name in _UNFINISHED):
         raise AaMaError(
-            "git is in the middle of a merge, cherry-pick or revert",
+            "git is in the middle of a merge, rebase, cherry-pick or revert",
             "finish or abort it first, or pass --no-commit",
         )
     if project.git_dir and (stuck := git.stuck_index_lock(project.git_dir)):

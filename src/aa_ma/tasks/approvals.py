@@ -1,6 +1,8 @@
 """Approvals in the context log: their sealed form, and whether one counts."""
 
+import json
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from aa_ma.system import digests
@@ -56,6 +58,17 @@ def _is_about(entry: Entry, subject: Subject) -> bool:
     return by_title or (kind == "milestone" and bool(by_number))
 
 
+def local_rejections_file(task: Task) -> Path:
+    """A copy outside git, so that `git stash` or `git checkout .` does not lift a rejection."""
+    return task.project.local / "rejections" / f"{task.name}.json"
+
+
+def local_rejections(task: Task) -> list[list[str]]:
+    """Each one's id, subject and reason."""
+    path = local_rejections_file(task)
+    return json.loads(task.project.read_bytes(path)) if path.exists() else []
+
+
 def rejections(task: Task, subject: Subject) -> dict[str, str]:
     """Reasons, by id. One written by hand counts, and so does one that only provenance holds."""
     found = {
@@ -63,6 +76,7 @@ def rejections(task: Task, subject: Subject) -> dict[str, str]:
         for event in task.events("GATE REJECTED")
         if event.get("Subject") == subject.label
     }
+    found |= {key: why for key, label, why in local_rejections(task) if label == subject.label}
     for entry in entries(task):
         if _is_about(entry, subject) and REJECTED in entry.fields.get("decision", "").upper():
             by_hand = digests.of_values(entry.title, entry.fields)[:8]

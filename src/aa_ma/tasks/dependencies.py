@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from aa_ma.tasks.model import Milestone
-from aa_ma.tasks.spelling import ID
+from aa_ma.tasks.spelling import ID, STEP_WORD
 
-_NONE = re.compile(r"\W*(?:none|n/a|nothing|no)\b")
-_KEYWORD = r"(?:milestone|sub-?step|step|task)s?"
+_KEYWORD = rf"(?:milestone|phase|{STEP_WORD})s?"
+_NONE = re.compile(rf"\W*(?:none|n/a|nothing|no)\b(?:(?!; ?(?:{_KEYWORD} |m)\d).)*", re.S)
 _RANGE_END = rf"(?:{_KEYWORD} )?m?{ID}\s*(?:$|[,;(]|and\b|complete)"
-_NOTE = re.compile(rf"\([^()]*\)|\s(?:—|[–-]{{1,2}}(?!\s{_RANGE_END}))\s.*", re.S)
+_NOTE = re.compile(
+    rf"\([^()]*\)|\s(?:—|[–-]{{1,2}}(?!\s{_RANGE_END}))\s(?:(?![,;] {_KEYWORD} \d).)*", re.S
+)
 _MENTION = re.compile(
-    rf"(?<![\w./-])(?:({_KEYWORD})\s*)?(m)?({ID})"
-    rf"(?:\s*(?:[-–—]|\.\.|to|through)\s*(?:{_KEYWORD}\s*)?m?({ID}))?(?![\w%-]|\.\d)"
+    rf"(?<![\w.-])(?<![a-z]/)(?:({_KEYWORD}|t(?=\d+\.))\s*)?(m)?({ID})"
+    rf"(?:\s*(?:[-–—]|\.\.|to|through)\s*(?:{_KEYWORD}\s*)?m?({ID}))?(?![\w%-]|\.\d| of \w)"
 )
 _JOINER = re.compile(r"(?:[\s,;&+/*`]|and|complete|done)*")
 _AFTER_BARE = re.compile(r"\s*(?:$|[,;&+/*`.]|and\b|complete|done)")
@@ -26,9 +28,10 @@ class Resolver:
         self._places = {kind: {v: n for n, v in enumerate(ids)} for kind, ids in self._ids.items()}
 
     def labels(self, value: str) -> list[str]:
-        """Ids that are only named in a note or in prose are not dependencies."""
+        """Ids that are only named in a note are not dependencies."""
         text = _NOTE.sub(" ", value.lower()).strip()
-        return [] if _NONE.match(text) else list(self._mentions(text))
+        none = _NONE.match(text)
+        return list(self._mentions(text[none.end() :] if none else text))
 
     def _mentions(self, text: str) -> Iterator[str]:
         keyword, position = "", 0
@@ -37,14 +40,16 @@ class Resolver:
             if match[1] or match[2]:
                 keyword = match[1] or (keyword if in_list and keyword != "m" else "") or "m"
             elif not in_list or not (keyword or _AFTER_BARE.match(text, match.end())):
-                continue
+                if "." not in match[3] or match[3] not in self._places["step"]:
+                    continue
+                keyword = ""  # in prose, but the id of a step: "after 1.2"
             position = match.end()
             kind = self._kind(keyword, match[3])
             yield from (f"{kind} {item}" for item in self._span(kind, match[3], match[4]))
 
     def _kind(self, keyword: str, item: str) -> str:
         """What the keyword says, unless only the other kind has this id."""
-        if keyword.startswith("m"):
+        if keyword.startswith(("m", "phase")):
             is_step = "." in item and item not in self._places["milestone"]
             return "step" if is_step else "milestone"
         if keyword or item in self._places["step"]:

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from aa_ma.tasks import escape
 from aa_ma.tasks.markdown import Block, Outline, marker_width
 from aa_ma.tasks.model import Field
 
 _KEY = r"([A-Za-z][A-Za-z -]{0,40}?)(?: \([^)]{0,200}\))?"
-_FIELD = re.compile(rf"[*_]{{0,2}}{_KEY}[*_]{{0,2}} ?[:：](?:[*_]{{1,2}}(?=\s|$))? *")
+_EMOJI = r"(?:[^\x00-\u2030\w]{1,3} ?)?"
+_FIELD = re.compile(rf"{_EMOJI}[*_]{{0,2}}{_KEY}[*_]{{0,2}} ?[:：](?:[*_]{{1,2}}(?=\s|$))? *")
 _BOLD_FIELD = re.compile(rf"`[^`]*`|\*\*{_KEY}(?::\*\*|\*\*:) *")
+_SHORT_FIELD = re.compile(
+    r"(?i)`[^`]*`|\([^()]*\)|[|,;·] *\**(status|gate|mode|complexity|dependencies)\**:\** *"
+)
 _ALIASES = {
+    "gate type": "gate",
     "acceptance": "acceptance criteria",
     "criteria": "acceptance criteria",
     "depends on": "dependencies",
@@ -19,6 +25,7 @@ _ALIASES = {
     "artifacts": "artefacts",
 }
 _SHORT = ("status", "gate", "mode", "complexity", "dependencies", "effort")
+_STEP_LISTS = ("tasks", "steps", "subtasks", "sub tasks", "sub steps", "todo", "to do", "checklist")
 _FREE_TEXT = ("result log", "acceptance criteria", "action", "note", "notes")
 
 
@@ -34,6 +41,11 @@ def read(outline: Outline, blocks: Sequence[Block]) -> tuple[list[Field], list[B
     label: Field | None = None  # an unbulleted key with no value: the next list is its value
     for block in blocks:
         found = list(_in_block(outline, block))
+        if found and found[-1].key in _STEP_LISTS and not found[-1].value:
+            fields += found[:-1]  # a caption over steps, not a field that holds them
+            others += (child for child in block.children if child.kind == "item")
+            label = None
+            continue
         if label and block.kind == "item" and not _ends_label(found, fields):
             label.items.append(escape.plain(outline.text(block)))
             label = fields[-1] = label._replace(end=block.end)
@@ -73,9 +85,24 @@ def _in_block(outline: Outline, block: Block) -> Iterator[Field]:
         first, *nested = block.children
         found = list(_in_lines(outline, first.line, first.end, bulleted=True))
         if found:
-            items = [escape.plain(outline.text(child)) for child in nested]
-            found[-1] = found[-1]._replace(items=items, end=block.end)
+            items = [escape.plain(_without_checks(outline, child)) for child in nested]
+            found[-1] = found[-1]._replace(items=list(filter(None, items)), end=block.end)
         yield from found
+        if found and found[-1].key == "status" and found[-1].value:  # indented by mistake
+            inner = (field for child in nested for field in _in_block(outline, child))
+            yield from (field for field in inner if field.key in ("gate", "mode"))
+
+
+def holds_checks(block: Block) -> bool:
+    """Only a marked fence: a plan can quote other YAML, and that must never be run."""
+    return block.kind == "fence" and bool({"checks", "tests"} & set(block.info.lower().split()))
+
+
+def _without_checks(outline: Outline, block: Block) -> str:
+    fence = next(filter(holds_checks, [block, *block.children]), None)
+    if fence and fence.line == block.line:
+        return ""
+    return outline.text(replace(block, end=fence.line - 1) if fence else block)
 
 
 def _in_lines(outline: Outline, first: int, last: int, *, bulleted: bool) -> Iterator[Field]:
@@ -105,10 +132,12 @@ def _on_line(line: str, number: int, bulleted: bool) -> list[Field]:
     if not first:
         return []
     key = _key(first[1])
-    several = key in _SHORT if bulleted else key not in _FREE_TEXT
+    is_bold = line.startswith("**", start) and key not in _FREE_TEXT
     matches = [first]
-    if several and line.startswith("**", start):
+    if is_bold and (key in _SHORT or not bulleted):
         matches += [match for match in _BOLD_FIELD.finditer(line, first.end()) if match[1]]
+    elif is_bold or key in _SHORT:
+        matches += [match for match in _SHORT_FIELD.finditer(line, first.end()) if match[1]]
     stops = [match.start() for match in matches[1:]] + [len(line)]
     return [
         Field(_key(m[1]), line[m.end() : stop].strip(), [], number, number, m.end(), bulleted)

@@ -55,7 +55,7 @@ def read(text: str) -> Reference:
             headings[block.level] = outline.title(block)
             continue
         section = " > ".join(title for level, title in headings.items() if level > 1)
-        facts += _facts(outline, block, section)
+        facts += facts_in(outline, block, section)
     # A merge can leave a fact twice, once superseded: that copy wins.
     superseded = {fact.id for fact in facts if fact.superseded}
     facts = [fact for fact in facts if fact.superseded or fact.id not in superseded]
@@ -63,7 +63,7 @@ def read(text: str) -> Reference:
     return Reference(facts, last_heading, markdown.conflicts(text), outline.closer)
 
 
-def _facts(outline: "Outline", block: "Block", section: str) -> Iterator[Fact]:
+def facts_in(outline: "Outline", block: "Block", section: str = "") -> Iterator[Fact]:
     numbers = range(block.line, block.end + 1)
     if block.kind == "paragraph" and outline.line(block.line).lstrip().startswith("|"):
         rows = [n for n in numbers if not re.fullmatch(_TABLE_RULE, outline.line(n))]

@@ -9,9 +9,14 @@ from aa_ma.tasks.markdown import Block, Outline
 from aa_ma.tasks.model import Field, Milestone, Problem, Roadmap, Step
 from aa_ma.tasks.sections import Section
 
-_BOX = re.compile(r"\[([ xX])\]\s*(.*)", re.S)
-_BOX_ID = re.compile(rf"(?i)(?:(?:sub-?step|step|task)\s+)?(?=\d+[a-z]?\.\d)({spelling.ID})\s+(.*)")
+_BOX = re.compile(r"\[([ xX~/>-])\](?!\()\s*(.*)", re.S)
+_BOX_ID = re.compile(rf"(?i)(?:{spelling.STEP_WORD}\s+)?(?=\d+[a-z]?\.\d)({spelling.ID})\s+(.*)")
 _MAX_DEPENDENCIES = 200_000  # ranges multiply
+_SAYS_GATE = ("heading", "paragraph")
+_HARD_MARK = re.compile(
+    r"(?i)^#.{0,300}(?:[(\[]hard(?: gate)?[)\]]|\bgate:\W{0,4}hard\b)"
+    r"|^(?=\|)(?=.*\|[ *]*gate[ *]*\|).*\|[ *]*hard[ *]*\|"
+)
 _STEP_LIKE = re.compile(r"(?im)^(?:###+ +(?:sub-?step|step|task) |[-*+] \[[ x]\])")
 
 
@@ -103,7 +108,7 @@ class _Reader:
     def _milestone(self, section: Section) -> Milestone:
         found, others = self._fields(section)
         status = self._word(found, "status", spelling.STATUSES)
-        gate = self._word(found, "gate", spelling.GATES) or "SOFT"
+        gate = self._word(found, "gate", spelling.GATES) or self._gate_elsewhere(section)
         mode = _mode(found, "HITL")
         unstated = model.COMPLETE if status == model.COMPLETE else model.PENDING
         steps = [self._step(step, section.id, mode, unstated) for step in section.steps]
@@ -125,6 +130,13 @@ class _Reader:
             message = f"{milestone.label} is COMPLETE over open steps; finish or skip them"
             self._report(milestone.line, message, fatal=False)
         return milestone
+
+    def _gate_elsewhere(self, section: Section) -> str:
+        """With no Gate field, a milestone is SOFT unless a heading or table plainly says not."""
+        end = section.steps[0].heading.line if section.steps else section.end + 1
+        blocks = [section.heading, *section.blocks, *section.later]
+        texts = (self.outline.text(b) for b in blocks if b.line < end and b.kind in _SAYS_GATE)
+        return "HARD" if any(map(_HARD_MARK.search, texts)) else "SOFT"
 
     def _step(self, section: Section, milestone: str, mode: str, unstated: str) -> Step:
         found, _ = self._fields(section)
@@ -158,7 +170,7 @@ class _Reader:
         found, _ = fields.read(self.outline, item.children[1:])
         # The box says whether it is done; a Status under it can only say why not.
         status = self._word(found, "status", spelling.STATUSES) or model.PENDING
-        if box[1] != " ":
+        if box[1] in "xX":
             status = model.COMPLETE
         elif status == model.COMPLETE:
             status = model.PENDING

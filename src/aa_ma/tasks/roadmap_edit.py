@@ -32,7 +32,7 @@ class RoadmapEditor:
         if _bare(item):
             line = self._document.line(item.line)
             box = "[x]" if status == model.COMPLETE else "[ ]"
-            self._document.replace(item.line, re.sub(r"\[[ xX]\]", box, line, count=1))
+            self._document.replace(item.line, re.sub(r"\[[ xX~/>-]\]", box, line, count=1))
             if status in (model.COMPLETE, model.PENDING) and not item.field("status"):
                 return
         self.set_word(item, "Status", status, spelling.STATUSES)

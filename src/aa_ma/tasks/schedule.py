@@ -47,13 +47,24 @@ class Schedule:
     def _needs(self, milestone: Milestone, other: Milestone) -> bool:
         return other.id in self._walk(milestone.id, set())
 
+    def followers(self, gate_id: str) -> list[str]:
+        """The open milestones that this one would guard if it were recorded now."""
+        ids = [milestone.id for milestone in self.open]
+        if gate_id not in ids:
+            return []
+        after = {*ids[ids.index(gate_id) :], *self._guarded.get(gate_id, ())}
+        after -= set(self._walk(gate_id, set()))
+        return [milestone_id for milestone_id in ids if milestone_id in after]
+
     def guard(self, milestone: Milestone) -> Milestone | None:
         """The open HARD milestone that stands before this one."""
         is_earlier = True
         for gate in self.open:
             is_earlier = is_earlier and gate.id != milestone.id
-            precedes = is_earlier or milestone.id in self._guarded.get(gate.id, ())
-            if gate.gate == "HARD" and precedes and not self._needs(gate, milestone):
+            if gate.gate != "HARD":
+                continue
+            was_recorded = milestone.id in self._guarded.get(gate.id, ())
+            if was_recorded or (is_earlier and not self._needs(gate, milestone)):
                 return gate
         return None
 

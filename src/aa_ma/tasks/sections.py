@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 from aa_ma.tasks import escape
 from aa_ma.tasks.markdown import Block, Outline
-from aa_ma.tasks.spelling import ID
+from aa_ma.tasks.spelling import ID, STEP_WORD
 
 _LEAD = r"[\W_]{0,8}"  # emoji and emphasis
 _SEPARATOR = r"(?: \([^()]{0,80}\))?[*_]{0,2}(?:\s*+[:：–—]|\.(?=\s)|\s++--?(?=\s)|$)"
 _TITLE = rf"{_SEPARATOR}(?:[*_]{{1,2}}(?=\s|$))?(.*)"
 _MILESTONE = re.compile(rf"(?i){_LEAD}(?:milestone\s+m?|m)({ID}){_TITLE}")
-STEP = re.compile(rf"(?i){_LEAD}(?:(?:sub-?step|step|task)\s+|(?=m?\d+[a-z]?\.\d))m?({ID}){_TITLE}")
-_NEARLY = re.compile(rf"(?i){_LEAD}(?:(?:milestone|phase|m)\s*m?\d|(?:sub-?step|step|task)\b|\d)")
+STEP = re.compile(rf"(?i){_LEAD}(?:{STEP_WORD}\s+|(?=[mt]?\d+[a-z]?\.\d))[mt]?({ID}){_TITLE}")
+_NEARLY_MILESTONE = rf"(?i){_LEAD}(?:(?:milestone|phase|m)\s*m?\d|\d\d?[.:)] )"
+_NEARLY_STEP = rf"(?i){_LEAD}(?:{STEP_WORD}\b|.{{0,16}}\d\.\d)"
+# Steps that Markdown does not see as a heading or a list item.
+_LOOSE_STEP = re.compile(rf"(?i)\s*(?:\*\*{STEP_WORD} \d+[a-z]?\.\d[^*]*\*\*:?\s*$|[-*]\[[ x]\])")
 _STATE_LINE = re.compile(r"(?i)[-*+\s]*(?:status|gate|mode|acceptance criteria)\**:")
 
 
@@ -50,6 +53,7 @@ class Splitter:
         self._milestone: Section | None = None
         self._step: Section | None = None
         self._suspect: Block | None = None  # a heading that was probably meant as one of ours
+        self._loose: list[tuple[Section, int]] = []
         for block in outline.blocks:
             if block.kind == "heading":
                 self._on_heading(block)
@@ -57,6 +61,11 @@ class Splitter:
                 self._on_content(block)
             if self._milestone:
                 self._milestone.end = block.end
+        message = "this is not read as a step; write `### Task N.M: Title`, or `- [ ] Title`"
+        self.problems += [(line, message) for owner, line in self._loose if not owner.steps]
+
+    def _is_loose_step(self, number: int) -> bool:
+        return bool(_LOOSE_STEP.match(self._outline.line(number)))
 
     def _on_heading(self, heading: Block) -> None:
         self._suspect = None
@@ -71,7 +80,9 @@ class Splitter:
         elif heading.level > 2 and (found := _section(STEP, self._outline, heading)):
             self._add_step(found)
         else:
-            if heading.level > 1 and _NEARLY.match(self._outline.title(heading)):
+            title = self._outline.title(heading)
+            is_like_a_step = self._milestone and re.match(_NEARLY_STEP, title)
+            if heading.level > 1 and (is_like_a_step or re.match(_NEARLY_MILESTONE, title)):
                 self._suspect = heading
             if self._milestone:
                 self._milestone.take(heading)
@@ -91,5 +102,8 @@ class Splitter:
             )
             self.problems.append((self._suspect.line, message))
             self._suspect = None
+        if block.kind == "paragraph" and self._milestone and not self._step:
+            numbers = range(block.line, block.end + 1)
+            self._loose += [(self._milestone, n) for n in numbers if self._is_loose_step(n)][:1]
         if owner := self._step or self._milestone:
             owner.take(block)

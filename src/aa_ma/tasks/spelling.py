@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from aa_ma.tasks import model
 
+STEP_WORD = "(?:sub-?)?(?:step|task)"
 ID = r"\d{1,6}[a-z]?(?:\.(?:\d{1,6}[a-z]?|[a-z]{1,6}\b))*"
 
 STATUSES = {
@@ -19,7 +20,7 @@ MODES = {"AFK": "AFK", "HITL": "HITL"}
 
 _WORD = r"(in[ _-]progress|not[ _-]started|to[ _-]do\b|[^\W\d_]+)"
 _FIRST_WORD = rf"(?i)(?:\[[ x]\]|:\w+:|[\W_ℹ])*+{_WORD}"
-_SECOND_WORD = rf"(?i)[\s*_~`]*+(?:[/|→]|->|or\b)?[\s*_~`]*+{_WORD}"
+_SECOND_WORD = rf"(?i)[\s*_~`]*+(?:[/|→+&]|->|or\b)?[\s*_~`]*+{_WORD}"
 
 
 class Word(NamedTuple):
@@ -46,4 +47,4 @@ def known_word(value: str, meanings: Mapping[str, str]) -> Word | None:
 
 def plain_id(typed: str) -> str:
     """`2a.1` for `Step M2a.1` and the like."""
-    return re.sub(r"^(?:milestone|sub-?step|step|task)?[\s_-]*m?(?=\d)", "", typed.strip().lower())
+    return re.sub(rf"^(?:milestone|{STEP_WORD})?[\s_-]*m?(?=\d)", "", typed.strip().lower())
