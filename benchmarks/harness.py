@@ -64,7 +64,9 @@ class Bench:
             shutil.copytree(ROOT / part, plugin / part)
         shutil.copy(ROOT / "requirements.txt", plugin)
         env = {**os.environ, "XDG_CACHE_HOME": self.env["XDG_CACHE_HOME"]}
-        subprocess.run([plugin / "bin/aa-ma", "--version"], env=env, check=True, stdout=sys.stderr)
+        subprocess.run(
+            [plugin / "bin/aa-ma", "--version"], env=env, check=True, stdout=subprocess.PIPE
+        )
         return plugin / "bin/aa-ma"
 
     @cached_property

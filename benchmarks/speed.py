@@ -22,9 +22,11 @@ def bash(root: Path, command: str, says: str = "") -> Call:
     return hook(root, "PreToolUse", says=says, **given)
 
 
-def session_hooks(places: dict[str, tuple[Path, float]], transcript: str) -> Iterator[Case]:
+def session_hooks(
+    bench: Bench, places: dict[str, tuple[Path, float]], transcript: str
+) -> Iterator[Case]:
+    start = {"says": BRIEF, "transcript_path": transcript}
     for label, (root, target) in places.items():
-        start = {"says": BRIEF, "transcript_path": transcript}
         new = hook(root, "SessionStart", source="startup", session_id="new", **start)
         yield f"SessionStart, {label}", new, target
         if not label.startswith("1 "):
@@ -33,6 +35,10 @@ def session_hooks(places: dict[str, tuple[Path, float]], transcript: str) -> Ite
     for label, (root, _) in places.items():
         compact = hook(root, "PreCompact", says=SUMMARY, trigger="auto", transcript_path=transcript)
         yield f"PreCompact, {label}", compact, PRE_COMPACT
+    # A checkpoint changes the context log, which is then read afresh.
+    after = hook(root, "SessionStart", source="compact", **start)
+    after = after._replace(before=lambda: bench.run(compact))
+    yield f"SessionStart, {label}, after a compaction", after, None
 
 
 def commit_checks(root: Path) -> Iterator[Case]:
@@ -95,7 +101,7 @@ def cases(bench: Bench) -> Iterator[Case]:
         **{f"{count} tasks": (root, SESSION_START[count]) for count, root in many.items()},
     }
     transcript = projects.write_transcript(bench.scratch / "transcript.jsonl", 100_000_000)
-    yield from session_hooks(places, transcript)
+    yield from session_hooks(bench, places, transcript)
     yield from commit_checks(many[150])
     yield from idle_hooks(many[150], projects.commit_all(bench.scratch / "unused"))
     yield from looks(largest)

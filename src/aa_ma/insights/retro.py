@@ -87,7 +87,7 @@ def figures(project: Project, length: timedelta | None, task: Task | None) -> Fi
 
 def _task_record(tasks: list[Task], now: datetime, caveats: list[str]) -> Record:
     record = Record([], [], [])
-    for task in tasks:
+    for task in (task.reload() for task in tasks):  # or each would keep what it read
         try:
             log = task_figures.dated_events(task)
             record.happenings.extend(task_figures.happenings(task, log))

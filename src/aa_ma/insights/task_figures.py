@@ -11,7 +11,7 @@ from aa_ma.tasks import gates, provenance
 from aa_ma.tasks.provenance import Event
 from aa_ma.tasks.task import Task
 
-_BARE_TIME = re.compile(r"(?m)^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*(?: UTC)?)(?= )")
+_BARE_TIME = re.compile(rb"(?m)^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*(?: UTC)?)(?= )")
 _ID = r"\d+[a-z]?(?:\.(?:\d+[a-z]?|bis))"
 # How older logs spell it: `STEP 1.2 COMPLETE`, `M1_T1.2_COMPLETE`, `TaskID: step-1.2`.
 _OLD_STEP = re.compile(rf"(?i)(?:step|task|(?<![a-z])t)[ _-]?m?({_ID}+)[ _:]+(?:complete|done)")
@@ -20,6 +20,8 @@ _OLD_MILESTONE = re.compile(
     rf"(?i)(?:milestone[ _]m?|m)({_ID}*)[ _](?:milestone[ _])?complete"
     rf"|milestone complete (?:milestone )?m?({_ID}*)\b"
 )
+_ROUTINE = ("STEP STARTED", "CHECKPOINT")  # much of a long log, and in no figure
+_READYING = ("STEP COMPLETE", "STEP SKIPPED", evidence.PASSED)
 _SETBACKS = {
     "STEP BLOCKED": "blocked",
     "STEP SKIPPED": "skipped",
@@ -49,8 +51,9 @@ Log = list[tuple[datetime, Event]]
 
 def dated_events(task: Task) -> Log:
     """Oldest first, which a merged log need not be."""
-    events = provenance.read(_BARE_TIME.sub(r"[\1]", task.text("provenance")))
-    dated = [(time, event) for event in events if (time := clock.parse_time(event.time))]
+    events = provenance.read(_BARE_TIME.sub(rb"[\1]", task.log))
+    counted = (event for event in events if not (event.id and event.kind in _ROUTINE))
+    dated = [(time, event) for event in counted if (time := clock.parse_time(event.time))]
     return sorted(dated, key=lambda pair: pair[0])
 
 
@@ -94,6 +97,8 @@ def happenings(task: Task, log: Log) -> Iterator[Happening]:
 
 def waits(task: Task, log: Log, now: datetime) -> Iterator[Wait]:
     """From a milestone's last step to the answer at its gate; at a SOFT gate, to its close."""
+    if not any(event.kind in _READYING for _, event in log):  # spares reading the roadmap
+        return
     milestones = task.written_roadmap.milestones
     owners = {step.id: step.milestone for step in task.written_roadmap.steps}
     ready: dict[str, datetime] = {}

@@ -99,7 +99,7 @@ def _proofs(task: Task) -> dict[str, Proof]:
     runs: dict[tuple[str, str], Event] = {}
     closed: dict[tuple[str, str], Event] = {}
     kinds = (evidence.PASSED, evidence.FAILED, _VERIFIED, _ASSERTED)
-    for event in provenance.read(task.text("provenance"), *kinds):
+    for event in provenance.read(task.log, *kinds):
         if event.kind in (_VERIFIED, _ASSERTED):
             closed[f"milestone {event.get('Milestone')}", event.get("Number")] = event
         else:

@@ -41,7 +41,7 @@ def latest(task: Task, limit: int) -> list[Moment]:
 
 def _timed(task: Task) -> Iterator[tuple[float, int, Event]]:
     seconds = 0.0  # a time that cannot be read counts as that of the line before
-    for event in provenance.read(task.text("provenance")):
+    for event in provenance.read(task.log):
         if time := clock.parse_time(event.time):
             seconds = time.timestamp()
         if not event.kind.startswith(_QUIET_KINDS):

@@ -1,6 +1,7 @@
 """Cuts a file into passages: at each heading, and between blocks where a section is too long."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from aa_ma.memory.note import Note, front_matter_end
@@ -45,9 +46,8 @@ def of_markdown(text: str, last_days: Mapping[int, str] | None = None) -> list[P
 
 
 def of_lines(text: str) -> list[Passage]:
-    lines = text.split("\n")
-    cutter = _Cutter(lines, {})
-    cutter.add("", (1, len(lines)), [])
+    cutter = _Cutter((line[0] for line in re.finditer("(?m)^.*", text)), {})  # a log can be long
+    cutter.add("", (1, text.count("\n") + 1), [])
     return cutter.passages
 
 
@@ -84,7 +84,7 @@ def _joined(trail: dict[int, str]) -> str:
 
 
 class _Cutter:
-    def __init__(self, lines: list[str], last_days: Mapping[int, str]) -> None:
+    def __init__(self, lines: Iterable[str], last_days: Mapping[int, str]) -> None:
         self.passages: list[Passage] = []
         plain = (escape.plain(escape.untag(line)[0]).replace("\n", " ") for line in lines)
         self._lines = ["", *(printable(line).rstrip() for line in plain)]

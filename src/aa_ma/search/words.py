@@ -51,7 +51,8 @@ def _spaced(text: str) -> str:
 
 
 def _humped(text: str) -> list[str]:
-    return [word.lower() for word in _ASCII_WORD.findall(text) if _HUMP.search(word)]
+    words = _ASCII_WORD.findall(text)
+    return [word.lower() for word in words if not word.islower() and _HUMP.search(word)]
 
 
 def indexed(text: str) -> str:

@@ -36,7 +36,7 @@ def cached(project: Project, slot: str, data: bytes, read: Callable[[], Any]) ->
     key = f"{code_stamp()}-{digests.of_bytes(data)}"
     name = f"cache/{digests.of_values(slot)}.json"
     with suppress(OSError, AaMaError, ValueError, TypeError):
-        stored_key, value = json.loads((project.local / name).read_text("ascii"))
+        stored_key, value = json.loads((project.local / name).read_text("utf-8"))
         if stored_key == key:
             return value
     encoded = json.dumps([key, read()], separators=(",", ":"))

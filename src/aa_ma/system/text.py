@@ -15,6 +15,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_SPACES = "\u00a0\u2007\u202f"
+_PIECE = 100_000  # bytes
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _CONTROL = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # Latin-1 gives every byte a character; this turns it into cp1252 where that has one.
@@ -54,13 +56,24 @@ def decode(data: bytes, name: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if has_strays:
         text = re.sub("[\udc80-\udcff]", lambda stray: _CP1252_TABLE[ord(stray[0]) - 0xDC00], text)
-    return text.replace("\u00a0", " ").replace("\u2007", " ").replace("\u202f", " ")
+    for space in _SPACES:
+        text = text.replace(space, " ")
+    return text
 
 
 def as_utf8(data: bytes, name: str) -> bytes:
     """What `decode` gives, encoded: a string can take four times the memory."""
-    encoded = decode(data, name).encode()
-    return data if encoded == data else encoded
+    return data if _is_plain(data) else decode(data, name).encode()
+
+
+def _is_plain(data: bytes) -> bool:
+    """Whether `decode` would change nothing. It never holds all of the text."""
+    pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+    try:
+        texts = codecs.iterdecode(pieces, "utf-8")
+        return not any(odd in text for text in texts for odd in "\r\0\ufeff" + _SPACES)
+    except UnicodeDecodeError:
+        return False
 
 
 def read_text(path: Path) -> str:

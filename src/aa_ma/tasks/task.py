@@ -22,6 +22,7 @@ FILES = {
 }
 FIVE = tuple(FILES)[:5]
 STATES = {"TASK PAUSED": "paused", "TASK RESUMED": "active", "TASK ABANDONED": "abandoned"}
+_EVENTS_KEPT = 5000  # of one answer; more would cost more in memory than they save in time
 
 
 class Task:
@@ -31,11 +32,14 @@ class Task:
         self.name = folder.name
         self.archived = folder.parent.name == "completed"
         self._data: dict[str, bytes] = {}
+        self._earlier: dict[str, bytes] = {}  # a file that has not changed is held only once
         self._texts: dict[str, str] = {}
         self._events: dict[tuple[str, ...], list[provenance.Event]] = {}
 
     def reload(self) -> "Task":
-        return Task(self.project, self.folder)
+        fresh = Task(self.project, self.folder)
+        fresh._earlier = self._data
+        return fresh
 
     def path(self, kind: str) -> Path:
         prefixed, bare = self.folder / f"{self.name}-{FILES[kind]}", self.folder / FILES[kind]
@@ -49,7 +53,8 @@ class Task:
         """Empty where the file does not exist."""
         if kind not in self._data:
             try:
-                self._data[kind] = self.project.read_bytes(self.path(kind))
+                data = self.project.read_bytes(self.path(kind))
+                self._data[kind] = self._earlier[kind] if data == self._earlier.get(kind) else data
             except FileNotFoundError:
                 self._data[kind] = b""
             except OSError as error:
@@ -115,9 +120,12 @@ class Task:
         return text.as_utf8(self.data("provenance"), self.file("provenance"))
 
     def events(self, *kinds: str) -> list[provenance.Event]:
-        if kinds not in self._events:
-            self._events[kinds] = list(provenance.read(self.log, *kinds))
-        return list(self._events[kinds])
+        found = self._events.get(kinds)
+        if found is None:
+            found = list(provenance.read(self.log, *kinds))
+        if len(found) <= _EVENTS_KEPT:
+            self._events[kinds] = found
+        return list(found)
 
     @cached_property
     def checks(self) -> checks.Checks:
