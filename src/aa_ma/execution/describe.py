@@ -34,8 +34,10 @@ def details(action: Action) -> list[str]:
     item = action.item
     if item is None or action.kind == "blocked":
         return []
-    lines = [f"{key.capitalize()}: {item.text(key)}" for key in ("action", "artefacts")]
-    lines = [line for line in lines if not line.endswith(": ")]
+    keys = ("goal", "action", "artefacts")
+    lines = [f"{key.capitalize()}: {item.text(key)}" for key in keys if item.text(key)]
+    if not isinstance(item, Step) and not item.steps:
+        lines.append(f"It has no steps, so its work may be undone: see `aa-ma show M{item.id}`.")
     if item.criteria:
         lines += ["Criteria:", *(f"{n}. {text}" for n, text in enumerate(item.criteria, 1))]
     return [" ".join(line.split()) for line in lines]
