@@ -56,6 +56,15 @@ def test_duplicates_merge_and_distinct_findings_do_not(task):
     assert second["problem"] == other["problem"]
 
 
+def test_angles_that_cite_one_line_merge_and_no_wording_is_lost(task):
+    first = WRONG | {"evidence": "demo-tasks.md:9 calls it; src/app.py:7-9 has only total()"}
+    other = WRONG | {"problem": "Nothing defines that helper", "evidence": "app.py:7 is total()"}
+    apart = other | {"problem": "The input can be empty", "evidence": "app.py:20 divides"}
+    findings = verify(task, impact=[first], specialist=[other, apart])["findings"]
+    assert [f["angles"] for f in findings] == [["impact", "specialist"], ["specialist"]]
+    assert "specialist: Nothing defines that helper" in task.read("verification")
+
+
 def test_a_critical_blocks_until_the_plan_changes(task):
     key = verify(task, impact=[WRONG])["findings"][0]["id"]
     assert task.next()[0] == "blocked"

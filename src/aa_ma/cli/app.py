@@ -6,6 +6,7 @@ import sys
 
 from aa_ma import __version__
 from aa_ma.cli import catalog, output
+from aa_ma.memory import places
 from aa_ma.system import transaction
 from aa_ma.system.errors import AaMaError, from_os_error
 from aa_ma.system.project import find_project
@@ -51,6 +52,7 @@ def _dispatch(argv: list[str]) -> int:
     args = catalog.parser(argv[0]).parse_args(argv[1:])
     project = find_project()
     transaction.recover(project)
+    places.recover(project)  # notes have transactions of their own
     code = catalog.load(argv[0]).run(project, args)
     sys.stdout.flush()
     return int(code or 0)

@@ -15,6 +15,8 @@ from aa_ma.tasks.task import Task
 
 _OBJECT = re.compile(r'\{\s*"')
 _FILLER = {"the", "a", "an", "is", "are", "of", "in", "to", "and", "that", "it", "but", "which"}
+_CITATION = re.compile(r"([\w.-]{1,200}\.\w{1,10}):(\d+)")
+_PLAN_FILES = ("tasks.md", "plan.md", "reference.md", "context-log.md")
 _ALIKE = 0.6  # the share of words that two findings must have in common
 
 
@@ -114,10 +116,27 @@ def combine(kept: Finding, other: Finding) -> Finding:
     )
 
 
+def _source_line(found: Finding) -> tuple[str, str] | None:
+    """The first line that its evidence cites, outside the plan's own prose."""
+    cited = _CITATION.findall(found.evidence)
+    return next((place for place in cited if not place[0].endswith(_PLAN_FILES)), None)
+
+
+def _is_seen_twice(kept: Finding, new: Finding) -> bool:
+    """Independent agents word one fault differently, but point at the same line for it."""
+    if kept.where != new.where or LINT in kept.angles or set(new.angles) <= set(kept.angles):
+        return False
+    return _source_line(kept) is not None and _source_line(kept) == _source_line(new)
+
+
 def merged(found: list[Finding]) -> list[Finding]:
     kept: list[Finding] = []
     for new in found:
         place = next((n for n, old in enumerate(kept) if is_same(old, new)), None)
+        if place is None:
+            place = next((n for n, old in enumerate(kept) if _is_seen_twice(old, new)), None)
+            if place is not None:  # its wording stays in sight, in case it is another fault
+                new = new._replace(evidence=f"{new.angles[0]}: {new.problem}")
         if place is None:
             kept.append(new)
         else:

@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
         _content(kind, is_new=kind is add)
     for kind in (add, change, defer, drop):
         options.reason(kind)
-        kind.add_argument("--dry-run", action="store_true", help="say what would change")
+        options.dry_run(kind, "say what would change")
         options.no_commit(kind)
         options.task(kind)
 

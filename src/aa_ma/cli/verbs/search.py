@@ -1,6 +1,6 @@
 """Find passages in tasks and notes, best first."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from aa_ma.cli import options, output
@@ -21,16 +21,10 @@ def configure(parser: ArgumentParser) -> None:
         ("--state", finding.STATES, "only tasks in this state"),
     ):
         parser.add_argument(flag, choices=choices, action="append", help=f"{what}; repeatable")
-    parser.add_argument("--limit", metavar="N", type=_count, default=8, help="hits; default: 8")
+    options.limit(parser, "hits", 8)
     parser.add_argument("--full", action="store_true", help="print whole passages, not excerpts")
     options.json(parser)
     _let_queries_start_with_a_dash(parser)
-
-
-def _count(value: str) -> int:
-    if not value.isdecimal() or not 0 < int(value) <= 100_000:
-        raise ArgumentTypeError("give a number from 1 to 100000")
-    return int(value)
 
 
 def _let_queries_start_with_a_dash(parser: ArgumentParser) -> None:
