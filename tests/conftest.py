@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -37,8 +38,37 @@ def repo(tmp_path, home):
     return Repo.create(tmp_path / "project")
 
 
+@pytest.fixture(scope="session")
+def advance(tmp_path_factory):
+    """Bring a repository to a named state: by `work` the first time, then by copying."""
+    folder = tmp_path_factory.mktemp("states")
+
+    def to_state(repo, name, work):
+        if (folder / name).exists():
+            repo.root.rename(tmp_path_factory.mktemp("replaced") / name)
+            shutil.copytree(folder / name, repo.root)
+            repo.git("update-index", "-q", "--refresh")
+        else:
+            work()
+            repo.copy(folder / name)
+        return repo
+
+    return to_state
+
+
 @pytest.fixture
-def demo(repo):
+def demo(repo, advance):
     """`repo` with the task `demo`, made from `tests.repo.DRAFT`."""
-    repo.new_task("demo")
-    return repo
+    return advance(repo, "demo", lambda: repo.new_task("demo"))
+
+
+@pytest.fixture
+def gate(demo, advance):
+    """`demo` at its HARD gate."""
+    return advance(demo, "gate", demo.reach_gate)
+
+
+@pytest.fixture
+def finished(demo, advance):
+    """`demo`, ready for the archive."""
+    return advance(demo, "finished", demo.finish)

@@ -6,12 +6,6 @@ from aa_ma.tasks.signature import signature
 from tests.repo import needs_shared
 
 
-@pytest.fixture
-def finished(demo):
-    demo.finish()
-    return demo
-
-
 def faults(repo, *flags):
     done = repo.run("audit", *flags)
     assert done.returncode == 1, done.stdout + done.stderr

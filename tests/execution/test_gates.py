@@ -17,12 +17,6 @@ BY_HAND = """
 M2 = "Review\n- Status: ACTIVE"
 
 
-@pytest.fixture
-def gate(demo):
-    demo.reach_gate()
-    return demo
-
-
 def append(repo, text, task="demo"):
     repo.write(repo.path("context-log", task), repo.read("context-log", task) + text)
 

@@ -18,8 +18,6 @@ def run(names: list[str], payload: dict[str, Any]) -> None:
         try:
             reply = import_module(f"aa_ma.hooks.{name}").handle(event)
         except Exception as error:
-            if getattr(error, "name", "") == f"aa_ma.hooks.{name}":  # TEMPORARY: not written yet
-                continue
             failures.append(_failure(name, error))
             continue
         if isinstance(reply, str):
