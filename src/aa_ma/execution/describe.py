@@ -40,6 +40,8 @@ def details(action: Action) -> list[str]:
         lines.append(f"It has no steps, so its work may be undone: see `aa-ma show M{item.id}`.")
     if item.criteria:
         lines += ["Criteria:", *(f"{n}. {text}" for n, text in enumerate(item.criteria, 1))]
+    elif action.milestone and action.milestone.criteria:
+        lines += ["Its milestone's criteria:", *(f"- {text}" for text in action.milestone.criteria)]
     return [" ".join(line.split()) for line in lines]
 
 
