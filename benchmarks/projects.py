@@ -1,14 +1,16 @@
 """Projects to measure on: copies of the real tasks, and generated files."""
 
 import json
+import os
 import random
 import subprocess
+import time
 from functools import cache
 from pathlib import Path
 
 from harness import SHARED
 
-from aa_ma.system.project import Project
+from aa_ma.system.project import DEV, Project
 from aa_ma.system.text import Document
 from aa_ma.tasks import model
 from aa_ma.tasks.roadmap_edit import RoadmapEditor
@@ -23,12 +25,19 @@ def git(root: Path, *args: str) -> None:
     subprocess.run(["git", *args], cwd=root, check=True, capture_output=True)
 
 
+def date_files(root: Path, moment: float) -> None:
+    for path in (root / DEV).glob("*/*/*"):
+        os.utime(path, (moment, moment))
+
+
 def commit_all(root: Path) -> Path:
     root.mkdir(parents=True, exist_ok=True)
     git(root, "init")
     settings = {"user.name": "Bench", "user.email": "bench@example.invalid", "gc.auto": "0"}
     for key, value in (settings | {"commit.gpgsign": "false"}).items():
         git(root, "config", key, value)
+    # Git reads again, at each `status`, any file that is not a second older than its index.
+    date_files(root, time.time() - 10)
     git(root, "add", "-A")
     git(root, "commit", "--allow-empty", "-m", "Start")
     return root

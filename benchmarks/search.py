@@ -8,7 +8,9 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from pathlib import Path
+from statistics import mean
 
 import projects
 from harness import SHARED, Bench, Call, hook, met, table
@@ -16,7 +18,8 @@ from harness import SHARED, Bench, Call, hook, met, table
 from aa_ma.search import passages
 from aa_ma.system.text import read_text
 
-TOP = 5
+TOP, RECALL = 5, 0.9
+OURS = "`aa-ma search`"
 FEW, MANY, GROWTH = 100, 10_000, 3
 
 Method = Callable[[str], list[str]]
@@ -49,7 +52,7 @@ def methods(bench: Bench, root: Path) -> dict[str, Method]:
         terms = words(question)
         return sorted(texts, key=lambda text: -sum(term in text.lower() for term in terms))[:TOP]
 
-    return {"`aa-ma search`": ours, "Plain BM25": bm25, "Term-counting grep": grep}
+    return {OURS: ours, "Plain BM25": bm25, "Term-counting grep": grep}
 
 
 def recall(bench: Bench) -> bool:
@@ -59,14 +62,15 @@ def recall(bench: Bench) -> bool:
     questions = json.loads((SHARED / "cases/questions.json").read_text("utf-8"))
     kinds = list(dict.fromkeys(case["kind"] for case in questions))
 
-    def share(method: Method, kind: str) -> str:
-        cases = [case for case in questions if case["kind"] == kind]
-        found = sum(any(case["needle"] in text for text in method(case["q"])) for case in cases)
-        return f"{found}/{len(cases)} ({found / len(cases):.0%})"
+    def row(name: str, method: Method) -> list[object]:
+        found: dict[str, list[bool]] = {kind: [] for kind in kinds}
+        for case in questions:
+            found[case["kind"]].append(any(case["needle"] in text for text in method(case["q"])))
+        shares = (f"{sum(own)}/{len(own)} ({mean(own):.0%})" for own in found.values())
+        return [name, *shares, met(mean(found["keyword"]) >= RECALL) if name == OURS else ""]
 
-    named = methods(bench, root).items()
-    rows = ([name, *(share(method, kind) for kind in kinds)] for name, method in named)
-    return table("Recall", ["Method", *map(str.capitalize, kinds)], rows)
+    columns = ["Method", *map(str.capitalize, kinds), f"{RECALL:.0%} of keyword questions"]
+    return table("Recall", columns, starmap(row, methods(bench, root).items()))
 
 
 def notes(bench: Bench) -> Iterator[list[object]]:

@@ -1,6 +1,7 @@
 """Whole-process wall time through bin/aa-ma, as a ratio to a bare interpreter's."""
 
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def session_hooks(
     # A checkpoint changes the context log, which is then read afresh.
     after = hook(root, "SessionStart", source="compact", **start)
     after = after._replace(before=lambda: bench.run(compact))
-    yield f"SessionStart, {label}, after a compaction", after, None
+    yield f"SessionStart, {label}, bound, after a compaction", after, None
+    projects.date_files(root, time.time())
+    yield f"PreCompact, {label}, git's index out of date", compact, PRE_COMPACT
 
 
 def commit_checks(root: Path) -> Iterator[Case]:
@@ -54,6 +57,21 @@ def idle_hooks(used: Path, unused: Path) -> Iterator[Case]:
     yield "No task: Stop", hook(unused, "Stop", "run_on"), IDLE
     yield "No task: commit check", bash(unused, "git commit -m 'Fix it'"), IDLE
     yield "No task: SessionStart", hook(unused, "SessionStart", source="startup"), SESSION_START[1]
+
+
+def well_used(bench: Bench, root: Path, transcript: str) -> Iterator[Case]:
+    projects.commit_all(projects.write_notes(root, 100))
+    for number in range(20):
+        given = {"session_id": f"earlier-{number}", "transcript_path": transcript}
+        bench.run(hook(root, "SessionEnd", "session_end", reason="other", **given))
+    call = hook(root, "SessionStart", says="## Notes", source="startup", session_id="new")
+    yield "SessionStart, 1 task of 137 KB, 100 notes, 20 handoffs", call, SESSION_START[1]
+
+
+def turn_ends(root: Path, transcripts: dict[str, str]) -> Iterator[Case]:
+    for size, path in transcripts.items():
+        call = hook(root, "Stop", "turn_end", "learn", transcript_path=path)
+        yield f"Stop in the background, transcript of {size}", call, None
 
 
 def looks(task: Task) -> Iterator[Case]:
@@ -100,8 +118,15 @@ def cases(bench: Bench) -> Iterator[Case]:
         "1 task of 137 KB": (largest.project.root, SESSION_START[1]),
         **{f"{count} tasks": (root, SESSION_START[count]) for count, root in many.items()},
     }
-    transcript = projects.write_transcript(bench.scratch / "transcript.jsonl", 100_000_000)
-    yield from session_hooks(bench, places, transcript)
+    transcripts = {
+        size: projects.write_transcript(bench.scratch / f"{size}.jsonl", length)
+        for size, length in {"100 KB": 100_000, "100 MB": 100_000_000}.items()
+    }
+    yield from session_hooks(bench, places, transcripts["100 MB"])
+    yield from well_used(
+        bench, project("well-used", 1, projects.LARGEST).project.root, transcripts["100 KB"]
+    )
+    yield from turn_ends(middling.project.root, transcripts)
     yield from commit_checks(many[150])
     yield from idle_hooks(many[150], projects.commit_all(bench.scratch / "unused"))
     yield from looks(largest)

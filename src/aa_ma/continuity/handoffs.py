@@ -74,8 +74,9 @@ def of_session(project: Project, session_id: str) -> Handoff | None:
 
 def of_project(project: Project) -> list[Handoff]:
     """The latest first."""
-    names = os.listdir(folder(project)) if folder(project).is_dir() else []
-    found = (_read(folder(project) / name) for name in names if name.endswith(".json"))
+    own = folder(project)
+    names = os.listdir(own) if own.is_dir() else []
+    found = (_read(own / name) for name in names if name.endswith(".json"))
     return sorted(filter(None, found), key=lambda handoff: -handoff.updated)
 
 

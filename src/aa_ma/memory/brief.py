@@ -33,7 +33,9 @@ def items(project: Project) -> list[str]:
         if note.scope in ("module", "agent"):
             if note.id not in _own_file(project, note):
                 warm.append(f"For {bullets.safe(note.owner, 80)}: {bullets.line(note)}")
-        elif bullets.inline(note) not in loaded and bullets.listed(note) not in loaded:
+        elif note.id not in loaded or not (
+            bullets.inline(note) in loaded or bullets.listed(note) in loaded
+        ):
             (hot if note.tier == "hot" else warm).append(bullets.line(note))
     return [*hot, *waiting, *warm]
 
