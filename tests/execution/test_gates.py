@@ -53,7 +53,7 @@ def test_refused_shown_approved_closed(demo):
         "/aa-ma-approve 2",
     ):
         assert part in shown
-    assert "greet.py" not in shown
+    assert "greet.py" not in shown and "start:\n- 3.1 (AFK) Publish it" in shown
     demo.approve("M2")
     log = demo.read("context-log")
     for part in ("GATE APPROVAL: Milestone 2: Review", "Approved by: Tester", "typed in Claude"):

@@ -88,7 +88,7 @@ def _values(task: Task, moments: int) -> dict[str, Any]:
         "steps": task.roadmap.steps,
         "upcoming": upcoming.next_action(task).item,
         "record": record(task, moments),
-        "commits": [commit for commit in commits if commit.labels],
+        "commits": commits,
         "changed": _changed_files(task, [commit.hash for commit in commits]),
     }
 

@@ -139,6 +139,8 @@ def _run(name: str, command: str, event: Event | None) -> Run:
 
 def _approval(task: Task, item: Item) -> str:
     sealed = approvals.sealed_approvals(task, item.label)
-    return (
-        f"Approved by {sealed[-1].fields.get('approved by')}, {sealed[-1].date}" if sealed else ""
-    )
+    if not sealed:
+        return ""
+    rejections = (e for e in task.events("GATE REJECTED") if e.get("Subject") == item.label)
+    earlier = "".join(f"; first rejected: {event.get('Reason')}" for event in rejections)
+    return f"Approved by {sealed[-1].fields.get('approved by')}, {sealed[-1].date}{earlier}"
