@@ -126,10 +126,13 @@ def _stamp(path: str) -> tuple[int, int, int]:
         info = os.stat(path)
     except OSError:
         return 0, 0, 0
-    # Until the file system's clock ticks, an edit can keep the stamp: give one that never recurs.
+    # Until the file system's clock ticks, an edit can keep the stamp.
     changed, now = max(info.st_mtime_ns, info.st_ctime_ns), time.time_ns()
-    tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
-    return info.st_mtime_ns, now if abs(now - changed) < tick else info.st_ctime_ns, info.st_size
+    if abs(now - changed) < _COARSE_TICK_NS and not changed % 10_000_000:
+        return info.st_mtime_ns, now, info.st_size  # too long to wait: a stamp that never recurs
+    if abs(now - changed) < _FINE_TICK_NS:
+        time.sleep(_FINE_TICK_NS / 1e9)
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size
 
 
 def _excess(sizes: dict[str, int]) -> set[str]:
