@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from tests.host.rig import say, tool
-from tests.repo import DRAFT
+from tests.manual import pages
+from tests.repo import DRAFT, ROOT
 
 ALLOW = {"permissions": {"allow": ["Bash(aa-ma *)"]}}  # the documented rule
 SKILL = tool("Skill", skill="aa-ma:aa-ma-execution")
@@ -181,3 +182,12 @@ def test_a_milestone_in_the_sandbox(rig):
     assert not any(failed for failed, _ in rest), rest
     assert "pass code is there" in rest[-1][1]
     assert rig.sh("git", "status", "--short", "--untracked-files=no").stdout == ""
+
+
+def test_the_manuals_headless_run(rig):
+    prepare(rig, {})
+    plan(rig)
+    rig.install(rig.plugin_dirs[0])
+    rig.api.script = [bash("aa-ma done 1.1 --result r"), say("ok")]
+    rig.sh("sh", "-c", *pages.fences(ROOT / "docs/unattended.md", "sh"))
+    assert next_action(rig) == "ask"

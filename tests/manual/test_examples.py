@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.manual import pages
-from tests.repo import ROOT
+from tests.repo import ROOT, Repo
 
 
 def sessions(path):
@@ -20,6 +20,18 @@ def sessions(path):
             heredoc = re.match(r"(?s)[^\n]*<<-?'?(\w+).*?\n\1\n", example)
             command = heredoc[0] if heredoc else example.partition("\n")[0]
             yield command, example.removeprefix(command).strip().splitlines()
+
+
+def shell(repo, script):
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.run(
+        ["bash", "-ec", script],
+        cwd=repo.root,
+        env=env,
+        input="",
+        capture_output=True,
+        encoding="utf-8",
+    )
 
 
 def with_blocks(language):
@@ -32,21 +44,39 @@ def with_blocks(language):
 def test_console_blocks(repo, page):
     draft = (ROOT / "examples/draft.md").read_text("utf-8")
     repo.new_task("wordcount", draft)
-    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for command, shown in sessions(page):
-        done = subprocess.run(
-            ["bash", "-c", command],
-            cwd=repo.root,
-            env=env,
-            input="",
-            capture_output=True,
-            encoding="utf-8",
-        )
+        done = shell(repo, command)
         printed = " ".join((done.stdout + done.stderr).split())
         assert done.returncode == int(command.endswith("# refused")), (command, printed)
         for line in shown:
             pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("…"))
             assert re.search(pattern, printed), (command, line, printed)
+
+
+@pytest.mark.parametrize("name", ["gates.md", "learning.md", "memory.md"])
+def test_shell_blocks_that_need_no_other_service(repo, home, monkeypatch, name):
+    repo.write(".claude/dev/allowed_signers", "")
+    repo.write("AGENTS.md", "# Agents\n")
+    repo.commit("Set up")
+    repo.new_task("wordcount", (ROOT / "examples/draft.md").read_text("utf-8"))
+    repo.ok("done", "1.1", "--result", "r")
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    Repo(home).write(".claude/agents/reviewer.md", "---\nname: reviewer\n---\nReview.\n")
+    Repo(home).write(".config/aa-ma/aa-ma.toml", '[memory]\ncommand = "false"\n')
+    repo.ok("note", "add", "Use tabs.", "--org", "acme")
+    monkeypatch.setenv("RUNNER_TEMP", str(home))
+    blocks = pages.fences(ROOT / "docs" / name, "sh")
+    assert blocks
+    for number, line in enumerate("".join(blocks).splitlines()):
+        repo.write(f".claude/dev/memory/{number}.md", f"# Note {number}\n\nTo commit.\n")
+        done = shell(repo, line)
+        assert done.returncode == 0, (line, done.stderr)
+
+
+@with_blocks("python")
+def test_python_blocks(repo, page):
+    for block in pages.fences(page, "python"):
+        subprocess.run([sys.executable, "-c", block], cwd=repo.root, check=True)
 
 
 @with_blocks("toml")
