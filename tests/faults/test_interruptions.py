@@ -164,8 +164,10 @@ FILL = """
 mount -t tmpfs -o size=4m none "$1" && cp -a . "$1" && cd "$1" || exit 77
 shift
 head -c 9000000 /dev/zero > .git/filler 2>/dev/null
-until "$@" 2>&1; do
-    truncate -s -8192 .git/filler || exit 1
+# More each time, because git keeps the objects of an attempt that failed.
+for pages in $(seq 30); do
+    "$@" 2>&1 && break
+    truncate -s "-$((pages * 4))K" .git/filler
     git status --short | grep -v new.py && exit 1
 done
 grep -c "STEP COMPLETE" .claude/dev/active/demo/*.log
