@@ -56,6 +56,12 @@ def test_git_figures_beside_the_period_before(empty):
     assert "commits 4 1 +3" in " ".join(text.split()) and "More than half" in text
 
 
+def test_a_period_with_no_commits_has_no_shares_to_compare(empty):
+    commit(empty, "fix: one", {"src/a.py": 10})
+    text = " ".join(empty.ok("retro").split())
+    assert "commits 1 0 +1" in text and "fix commits 100% - -" in text
+
+
 def test_a_merged_pull_request_is_sized_and_not_counted_twice(empty):
     commit(empty, "start", {"a": 1}, ago(days=30))
     empty.git("switch", "-qc", "topic")

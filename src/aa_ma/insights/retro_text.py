@@ -56,10 +56,20 @@ def _table(figures: Figures) -> list[str]:
     rows = [["", "now", "before", "change"]] if previous else []
     for key, number in figures["totals"].items():
         if number or key in _ALWAYS or (previous and previous[key]):
-            rows.append([_label(key), _value(key, number)])
-            if previous:
-                rows[-1] += [_value(key, previous[key]), _value(key, number - previous[key], "+")]
+            rows.append([_label(key), *_cells(key, figures["totals"], previous)])
     return [f"{label:<17}" + "".join(f" {cell:>7}" for cell in cells) for label, *cells in rows]
+
+
+def _cells(key: str, now: Figures, before: Figures | None) -> list[str]:
+    """A period with no commits has no shares, so there is no change in them either."""
+    periods = [now, before] if before else [now]
+    cells = [
+        "-" if key.endswith("percent") and not period["commits"] else _value(key, period[key])
+        for period in periods
+    ]
+    if before:
+        cells.append("-" if "-" in cells else _value(key, now[key] - before[key], "+"))
+    return cells
 
 
 def _counts(counts: Mapping[str, int]) -> list[str]:
@@ -90,7 +100,8 @@ def _habits(figures: Figures) -> list[str]:
     lines += _listed("Pull request sizes", _counts(figures["pull_sizes"]))
     lines += _listed("Hotspots", hotspots)
     if figures["focus_folder"]:
-        lines.append(f"Focus: {figures['focus_percent']}% in {figures['focus_folder']}")
+        share, folder = figures["focus_percent"], figures["focus_folder"]
+        lines.append(f"Focus: {share}% of the commits that change code touch {folder}")
     lines.append(f"Streak: {figures['streak_days']}d")
     for author in figures["authors"][:_MOST_ROWS]:
         area = f", mostly {author['focus_folder']}" if author["focus_folder"] else ""
