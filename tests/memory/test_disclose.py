@@ -107,6 +107,7 @@ def test_init_points_and_is_safe_to_repeat(repo):
     assert not (repo.root / "CLAUDE.md").exists()
     assert len(notes(repo)) == 5 and read(repo).startswith("Mine\n")
     repo.ok("note", "edit", "Testing", "Run `make check`.")
+    assert not (repo.root / ".claude/dev/memory/.history").exists()
     before = repo.snapshot()
     repo.ok("init")
     repo.ok("disclose")

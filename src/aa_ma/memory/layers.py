@@ -3,26 +3,18 @@
 import os
 from pathlib import Path
 
-from aa_ma.memory import blocks, disclosure, tiers
+from aa_ma.memory import blocks, disclosure, placeholders, tiers
 from aa_ma.memory.cleaning import checked_name
 from aa_ma.memory.notebook import Place, editing
 from aa_ma.system import destination, files
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
-_REFERENCE = {
-    "Architecture": "the parts of the system, what each is for, and how data flows between them",
-    "Conventions": "naming, layout and style that the code follows and no linter enforces",
-    "Build commands": "the exact commands that install, build, run and lint",
-    "Testing": "how to run all tests and one test, and what a new test should look like",
-    "Lessons": "mistakes that were made here, and how to avoid each",
-}
-
 
 def init(project: Project, *, dry_run: bool = False) -> list[str]:
     """Adds what is missing, so it is safe to repeat."""
     with editing(project, "init") as book:
-        for title, purpose in _REFERENCE.items():
+        for title, body in placeholders.BODIES.items():
             name = f"reference/{title.lower().replace(' ', '-')}.md"
             path = book.folder(Place()) / name
             own = (note for note in book.catalog.notes.values() if note.scope == "project")
@@ -32,7 +24,6 @@ def init(project: Project, *, dry_run: bool = False) -> list[str]:
                     found = book.set(found, tags=[*found.tags, tiers.REFERENCE])
                 book.tell("Kept", found)
             elif not found and not os.path.lexists(path):
-                body = f"Not written yet. This note is for {purpose}."
                 made = book.create(Place(), title, body, [tiers.REFERENCE], ["init"], name)
                 book.tell("Added", made)
         book.write_block(disclosure.index_block(project, book.catalog.live))

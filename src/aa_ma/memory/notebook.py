@@ -6,7 +6,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from aa_ma.memory import blocks, disclosure, journal, modules, note_edit, places, store, versioning
+from aa_ma.memory import (
+    blocks,
+    disclosure,
+    journal,
+    modules,
+    note_edit,
+    placeholders,
+    places,
+    store,
+    versioning,
+)
 from aa_ma.memory import note as notes
 from aa_ma.memory.cleaning import checked_name, clean_body, clean_sources, clean_tags, clean_title
 from aa_ma.memory.note import Note
@@ -115,16 +125,19 @@ class Notebook:
         return self._edit(stamped, lambda document: note_edit.set_body(document, stamped, body))
 
     def rewrite(self, note: Note, body: str | None, sources: Sequence[str] = ()) -> Note:
-        """The text that it replaces is kept in `.history/`, as git may never have seen it."""
         if body is not None and (body := clean_body(body)) != note.body:
-            path = Path(note.path)
-            old = self.data(path)
-            name = f"{note.id}-{clock.today()}-{digests.of_bytes(old)[1:7]}.md"
-            kept = self.folder(Place(*note.place)) / ".history" / name
-            self._writes[self.project.inside(kept) if note.shared else kept] = old
+            if note.body not in placeholders.BODIES.values():
+                self._keep(note)
             note = self.set_body(note, body)
         fields = {"updated": clock.now().date(), "tier": "", **self._covers(Place(*note.place))}
         return self.set(note, source=clean_sources([*note.sources, *sources]), **fields)
+
+    def _keep(self, note: Note) -> None:
+        """Copies it to `.history/`, as git may never have seen this text."""
+        old = self.data(Path(note.path))
+        name = f"{note.id}-{clock.today()}-{digests.of_bytes(old)[1:7]}.md"
+        kept = self.folder(Place(*note.place)) / ".history" / name
+        self._writes[self.project.inside(kept) if note.shared else kept] = old
 
     def rename(self, note: Note, title: str) -> Note:
         """The file follows the title only if its name carries the id, as those we name do."""
