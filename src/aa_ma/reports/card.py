@@ -13,8 +13,6 @@ from aa_ma.tasks.model import Item, Milestone, Step
 from aa_ma.tasks.profile import Profile, profile
 from aa_ma.tasks.task import Task
 
-STATES = ("active", "paused", "completed", "abandoned")
-
 
 class Progress(NamedTuple):
     done: int
@@ -76,7 +74,7 @@ def card(task: Task) -> Card:
 
 def by_state(cards: Iterable[Card]) -> dict[str, list[Card]]:
     """The states that occur, in their fixed order."""
-    groups: dict[str, list[Card]] = {state: [] for state in STATES}
+    groups: dict[str, list[Card]] = {state: [] for state in model.TASK_STATES}
     for each in cards:
         groups[each.profile.state].append(each)
     return {state: group for state, group in groups.items() if group}

@@ -10,8 +10,6 @@ from aa_ma.system.project import Project
 from aa_ma.tasks import find
 from aa_ma.tasks.task import Task
 
-STATES = ("active", "paused", "abandoned", "completed")
-
 
 class Request(NamedTuple):
     phrasings: Sequence[str]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from aa_ma.cli import options, output
 from aa_ma.search import describe, finding, sources
 from aa_ma.system.project import Project
+from aa_ma.tasks.model import TASK_STATES
 
 GROUP = "look"
 
@@ -18,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--task", metavar="NAME", help="only this task, open or completed")
     for flag, choices, what in (
         ("--kind", sources.KINDS, "only this kind of file"),
-        ("--state", finding.STATES, "only tasks in this state"),
+        ("--state", TASK_STATES, "only tasks in this state"),
     ):
         parser.add_argument(flag, choices=choices, action="append", help=f"{what}; repeatable")
     options.limit(parser, "hits", 8)
