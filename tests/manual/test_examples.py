@@ -1,15 +1,14 @@
 """Every example in the manual is run."""
 
 import json
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.manual import pages
+from tests.manual.shell import shell
 from tests.repo import ROOT, Repo
 
 
@@ -20,18 +19,6 @@ def sessions(path):
             heredoc = re.match(r"(?s)[^\n]*<<-?'?(\w+).*?\n\1\n", example)
             command = heredoc[0] if heredoc else example.partition("\n")[0]
             yield command, example.removeprefix(command).strip().splitlines()
-
-
-def shell(repo, script):
-    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    return subprocess.run(
-        ["bash", "-ec", script],
-        cwd=repo.root,
-        env=env,
-        input="",
-        capture_output=True,
-        encoding="utf-8",
-    )
 
 
 def with_blocks(language):

@@ -1,6 +1,8 @@
 import json
 import os
 import plistlib
+import re
+import shutil
 import subprocess
 import sys
 
@@ -175,7 +177,9 @@ def test_one_project_does_not_overrule_an_organisation(repo, memory):
     assert len(notes(repo)) == 2
 
 
-def test_the_cron_line_runs_in_a_bare_environment(repo, model, home, tmp_path, monkeypatch):
+def test_the_cron_and_launchd_commands_run_in_a_bare_environment(
+    repo, model, home, tmp_path, monkeypatch
+):
     from aa_ma.memory import schedule
 
     own = repo.copy(tmp_path / "it's 100% odd")
@@ -187,11 +191,21 @@ def test_the_cron_line_runs_in_a_bare_environment(repo, model, home, tmp_path, m
     assert "%" not in line.replace("\\%", "")
     subprocess.run(line.replace("\\%", "%"), shell=True, env={"HOME": str(home)}, check=True)
     assert len(notes(own)) == 1
-    plist = plistlib.loads(own.ok("consolidate", "--schedule", "launchd").encode())
-    assert "100% odd" in plist["ProgramArguments"][2] and os.path.isabs(
-        plist["ProgramArguments"][0]
-    )
-    assert "100%% odd" in own.ok("consolidate", "--schedule", "systemd")
+    memory.capture("more words")
+    model.replies([])
+    plist = plistlib.loads(schedule.snippet(memory.project, "launchd").encode())
+    subprocess.run(plist["ProgramArguments"], env={"HOME": str(home)}, check=True)
+    assert waiting(own) == []
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_systemd_accepts_the_units(repo, tmp_path):
+    text = repo.copy(tmp_path / 'it\'s "100% odd"').ok("consolidate", "--schedule", "systemd")
+    _, *parts = re.split(r"(?m)^# ~/.config/systemd/user/(.+)$", text)
+    units = [repo.write(name, body) for name, body in zip(parts[::2], parts[1::2], strict=True)]
+    done = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
+    assert len(units) == 2 and "100%% odd" in text
+    assert done.returncode == 0 and "aa-ma-" not in done.stderr, done.stderr
 
 
 def test_a_timer_finds_the_plugin_after_an_update(repo, tmp_path):

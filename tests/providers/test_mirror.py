@@ -1,9 +1,12 @@
 """What is sent, and that it is sent once."""
 
+import shlex
+
 import pytest
 
+from tests.manual import pages as manual
 from tests.providers.conftest import FIVE
-from tests.repo import needs_shared
+from tests.repo import ROOT, needs_shared
 
 RICH = """
 ##### A deep heading
@@ -164,3 +167,10 @@ def test_real_tasks_are_mirrored_once_even_with_no_receipts(project, service):
     project.forget_local_state()
     service.delete(service.folder("aa-ma sync record"))
     assert project.sync() == {}
+
+
+def test_the_manuals_examples(project, service):
+    project.do("new", "wordcount", "--from", str(ROOT / "examples/draft.md"))
+    for line in manual.fences(ROOT / "docs/providers.md", "sh")[0].splitlines():
+        project.do(*shlex.split(line, comments=True)[1:])
+    assert "wordcount" in service.text("wordcount/plan.md")
