@@ -25,7 +25,8 @@ with open(sys.argv[1], encoding="utf-8") as file:
 
 def aa_ma(*args: str, refused: bool = False) -> None:
     print(f"\n$ aa-ma {shlex.join(args)}", flush=True)
-    if subprocess.run([*LAUNCHER, *args]).returncode != int(refused):
+    # One stream, so that a refusal stays under its call when the output is piped.
+    if subprocess.run([*LAUNCHER, *args], stderr=subprocess.STDOUT).returncode != int(refused):
         sys.exit("The walkthrough stopped: that call did not end as expected.")
 
 
