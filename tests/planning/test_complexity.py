@@ -25,6 +25,10 @@ def reason(repo):
         ("**85%** ⚠️ HIGH", 85),
         ("High (85)", 85),
         ("70-85%", 85),
+        ("8/10", 80),
+        ("20% (scope 80, architectural impact 90, technical risk 90, deps 70, ambiguity 90)", 85),
+        ("10%; triggers: schema migration", 80),
+        ("10%; triggers: none, since auth is untouched", 10),
         ("unsure", None),
     ],
 )

@@ -39,6 +39,12 @@ def faults(folder, text):
         ("Dependencies: Task 1.1", "Dependencies: Task 1.2", "structure", "### Task 1.2"),
         (ACTION, "Add a flag to `cli.py`.", "file", "cli.py"),
         (ACTION, "Edit src/cli.py.", "file", "cli.py"),
+        (ACTION, "Rename `old.py` to `b.py`.", "file", "old.py"),
+        (ACTION, "Fix the save bug in `cli.py`.", "file", "cli.py"),
+        (ACTION, "Handle a missing key in `cli.py`.", "file", "cli.py"),
+        (ACTION, "Run `python tools/make.py --all`.", "file", "make.py"),
+        ("`wordcount.py` (new)", "`wordcount.py` (new), `cli.py`", "file", "cli.py"),
+        ("- Mode: HITL", "- Mode: AKF", "structure", "AKF"),
         ("uncertainty 10", "uncertainty 10; triggers: mony", "complexity", "mony"),
         ("risk 10, ", "", "complexity", "- Complexity"),
         ('txt\n  expected: "4"', "txt || true", "checks", "## Milestone 1"),
@@ -60,6 +66,11 @@ def test_each_fault_is_found_on_its_line(tmp_path, old, new, rule, line):
         "Extend `code.txt`, then `sample.txt`.",
         "Implement the command that can delete customer records.",
         "Return a `List<String>`; parse TODO comments.",
+        "Write the usage line: count <input file>. Read `response.json` in `Node.js`.",
+        "Add `a.py` **(new)**; touch `b.py`, `c.py` (both new).",
+        "Exit 2 if `gone.txt` is missing.",
+        "Drop the `id` column from the output.",
+        "Run `npm publish --dry-run`, then run the tests in production mode.",
     ],
 )
 def test_sound_wording_is_left_alone(repo, action):
@@ -80,6 +91,27 @@ def test_an_irreversible_step_is_hitl_and_after_a_hard_gate(tmp_path):
     assert said(edited(FULL, "- Mode: HITL", "- Mode: HITL\n- Irreversible: yes")) == ["follows no"]
     assert len(said(edited(FULL, ACTION, "Drop the users table."))) == 2
     assert said(edited(FULL, ACTION, "Drop the temp table.\n- Irreversible: no")) == []
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "Deploy v2.1 to production.",
+        "Upload the wheel to PyPI.",
+        "Drop the `users.email` column.",
+        "If the smoke test passes, run `twine upload dist/*`.",
+        "Get ready.\n\nThen force-push the branch.\n",
+    ],
+)
+def test_irreversible_wording_is_seen(tmp_path, action):
+    assert {f.rule for f in faults(tmp_path, edited(FULL, ACTION, action))} == {"irreversible"}
+
+
+def test_a_task_keeps_the_placeholders_of_its_first_plan_until_amended(repo):
+    repo.new_task("demo", edited(FULL, "Revert the commit.", "TBD"))
+    assert "rollback not filled in" in repo.run("lint").stdout
+    repo.ok("amend", "change", "M2", "--set", "Rollback: Revert it", "--reason", "r")
+    repo.ok("lint")
 
 
 @pytest.mark.parametrize("draft", [FULL, LITE])

@@ -65,6 +65,23 @@ def test_angles_that_cite_one_line_merge_and_no_wording_is_lost(task):
     assert "specialist: Nothing defines that helper" in task.read("verification")
 
 
+def test_the_worse_of_two_merged_findings_leads(task):
+    mild = {"severity": "Warning", "problem": "It is slow", "evidence": "a.py:7", "fix": "Cache it"}
+    worse = WRONG | {"evidence": "a.py:7 is total()", "fix": None}
+    [found] = verify(task, assumptions=[WRONG | mild], impact=[worse])["findings"]
+    assert found["problem"] == WRONG["problem"] and "Cache it" in task.read("verification")
+
+
+def test_late_angles_are_not_rounds_of_changes(task):
+    for angle in ("impact", "assumptions", "specialist"):
+        verify(task, angles=[angle], impact=[WRONG])
+    assert "Two rounds" not in task.ok("verify", "status")
+    for number in range(2):
+        task.ok("amend", "change", "1.2", "--title", f"Try {number}", "--reason", "r")
+        verify(task, impact=[WRONG])
+    assert "Two rounds" in task.ok("verify", "status")
+
+
 def test_a_critical_blocks_until_the_plan_changes(task):
     key = verify(task, impact=[WRONG])["findings"][0]["id"]
     assert task.next()[0] == "blocked"

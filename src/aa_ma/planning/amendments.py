@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from aa_ma.planning import complexity, editing
+from aa_ma.planning import complexity, editing, loose
 from aa_ma.system import templates
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import Document
@@ -14,7 +14,7 @@ from aa_ma.tasks.roadmap_edit import RoadmapEditor
 from aa_ma.tasks.task import Task
 
 SHELVED = {"defer": model.DEFERRED, "drop": model.SKIPPED}
-_NOT_SETTABLE = ("", "status", "gate", "mode", "result log", "blocker")
+_NOT_SETTABLE = ("", "status", "gate", "mode", "result log", "blocker", "title", "checks")
 
 
 class Request(NamedTuple):
@@ -35,8 +35,12 @@ def read_fields(settings: list[str]) -> dict[str, str | list[str]]:
     for setting in settings:
         name, colon, value = map(str.strip, setting.partition(":"))
         key = editing.key_of(name) if colon else ""
+        if loose.key_for(key) == loose.DONE_WHEN:  # a lite draft's word for them
+            name, key = "Acceptance Criteria", "acceptance criteria"
         if key in _NOT_SETTABLE:
-            fix = 'write "Key: value"; use --gate and --mode for those, and verbs for a status'
+            fix = (
+                'write "Key: value"; use --title, --gate, --mode, --checks, or a verb for a status'
+            )
             raise AaMaError(f"--set {setting[:60]!r} names no field that it can set", fix)
         value = complexity.with_score(value) if key == "complexity" else value
         values.setdefault(names.setdefault(key, name), []).extend([value] if value else [])

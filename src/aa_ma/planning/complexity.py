@@ -21,7 +21,11 @@ _ROUTES = (
     (30, "Medium", "lint the plan"),
     (0, "Low", "no extra review"),
 )
-_FACTOR = rf"\b({'|'.join(WEIGHTS)})[ =:]+(\d{{1,3}})\b"
+_SPELLINGS = {"architectural impact": "architecture", "arch": "architecture"}
+_SPELLINGS |= {"technical risk": "risk", "deps": "dependencies", "ambiguity": "uncertainty"}
+_FACTOR = rf"(?<![a-z])({'|'.join([*_SPELLINGS, *WEIGHTS])})[ =:*_`]+(\d{{1,3}})\b"
+_OUT_OF = r"(?:[a-z]+\b)?\W*(\d{1,2}) ?(?:/|out of) ?(5|10)\b"
+_NO_TRIGGER = r"\W*(?:none|no|n/a)\b"
 _NUMBER = r"(?:[a-z]+\b)?\W*(?:\d{1,3} ?%? ?[-–] ?)?(\d{1,3})\b"  # "85%", "high (85)", "70-85"
 
 
@@ -54,13 +58,20 @@ def route(score: int) -> tuple[str, str]:
 
 
 def named_triggers(value: str) -> list[str]:
-    listed = re.search(r"(?s)triggers?[ :=]+([^()]*)", value.lower())
-    return [w for w in re.findall(r"[a-z][\w-]*", listed[1] if listed else "") if w != "none"]
+    """A remark in brackets, or after "none", names none."""
+    listed = re.search(r"(?s)(?<!no )triggers?[ :=*]+(.*)", value.lower())
+    if not listed or re.match(_NO_TRIGGER, listed[1]):
+        return []
+    names = re.sub(r"\([^()]*\)", "", listed[1]).partition(")")[0]
+    for trigger in TRIGGERS:
+        names = re.sub(trigger.replace("-", "[ _]"), trigger, names)
+    return [word for word in re.findall(r"[a-z][\w-]*", names) if word != "and"]
 
 
 def rating(value: str) -> Rating | None:
     """What a Complexity field gives, if it gives all five factors."""
-    factors = {name: int(number) for name, number in re.findall(_FACTOR, value.lower())}
+    found = re.findall(_FACTOR, value.lower())
+    factors = {_SPELLINGS.get(name, name): int(number) for name, number in found}
     if factors.keys() != WEIGHTS.keys() or max(factors.values()) > 100:
         return None
     return Rating(factors, [name for name in named_triggers(value) if name in TRIGGERS])
@@ -70,17 +81,25 @@ def score(value: str) -> int | None:
     """The highest that the field supports: its number, its factors, or a trigger."""
     value = value.lower()
     scores = [rated.score] if (rated := rating(value)) else []
-    if not re.match(_FACTOR, value) and (stated := re.match(_NUMBER, value)):
+    if share := re.match(_OUT_OF, value):
+        scores.append(100 * int(share[1]) // int(share[2]))
+    elif not _is_bare(value) and (stated := re.match(_NUMBER, value)):
         scores.append(int(stated[1]))
     if re.match(r"\W*critical", value) or set(named_triggers(value)) & set(TRIGGERS):
         scores.append(REVIEW_FROM)
     return max(scores, default=None)
 
 
+def _is_bare(value: str) -> bool:
+    return bool(re.match(rf"[*_`]*{_FACTOR}", value.lower()))
+
+
 def with_score(value: str) -> str:
-    """Bare factors, with the score that they give put in front."""
-    is_bare = re.match(_FACTOR, value.lower()) and rating(value)
-    return f"{score(value)}% ({value})" if is_bare else value
+    """The factors, with the score that they give in front, unless it is there already."""
+    stated = None if _is_bare(value) else re.match(_NUMBER, value.lower())
+    if not rating(value) or (stated and int(stated[1]) == score(value)):
+        return value
+    return f"{score(value)}% ({value})" if _is_bare(value) else f"{score(value)}% (was {value})"
 
 
 def of(item: Item) -> int:

@@ -2,7 +2,7 @@
 
 import re
 
-from aa_ma.planning import complexity
+from aa_ma.planning import complexity, loose
 from aa_ma.system import validation
 from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import checks_file, fields, reference, roadmap, sections
@@ -13,6 +13,7 @@ from aa_ma.tasks.model import Item, Milestone, Problem, Roadmap, Step
 from aa_ma.tasks.sections import Section
 
 PLACEHOLDER = re.compile(r"<[^<>]+>")
+_SAYS_HITL = re.compile(r"[(\[]HITL\b|\bHITL[*_]*\s*$|^[*_]*HITL[*_]*:")
 # The template writes some of these itself; the rest are for the plan alone.
 _NOT_CARRIED = ("status", "gate", "mode", "result log", "risks", "rollback", "checks", "tests")
 _RESPELLED = ("dependencies", "acceptance criteria", "done when")
@@ -25,8 +26,17 @@ class Draft:
         self.roadmap: Roadmap = roadmap.read_outline(self.outline, file)
         milestones = sections.Splitter(self.outline).milestones
         self._sections = {s.heading.line: s for m in milestones for s in (m, *m.steps)}
-        for item in self.roadmap.items():
-            item.criteria.extend(t for f in item.fields if f.key == "done when" for t in f.texts)
+        for milestone in self.roadmap.milestones:
+            self._gather(milestone)
+
+    def _gather(self, milestone: Milestone) -> None:
+        own = {block.line: block for block in self._own_blocks(milestone)}
+        for place, step in enumerate(milestone.steps):
+            blocks = own.pop(step.line).children[1:] if step.line in own else self._own_blocks(step)
+            loose.gather(self.outline, step, blocks)
+            if not step.field("mode") and _SAYS_HITL.search(step.title):
+                milestone.steps[place] = step._replace(mode="HITL")
+        loose.gather(self.outline, milestone, list(own.values()))
 
     def header(self, *keys: str) -> str:
         """The value of a field that stands before the milestones."""
@@ -35,8 +45,14 @@ class Draft:
         return next((field.value for field in found if field.key in keys), "")
 
     @property
+    def objective(self) -> str:
+        """A field at the top, or the first paragraph under a heading of that name."""
+        under = (self.outline.text(b) for b in self.section("objective", "goal") if not b.level)
+        return self.header("objective", "goal") or next(under, "")
+
+    @property
     def is_lite(self) -> bool:
-        return self.header("scale").lower().startswith("lite")
+        return self.header("scale").lower().lstrip("*_`").startswith("lite")
 
     def problems(self) -> list[Problem]:
         """What keeps it from being made a task."""
@@ -46,7 +62,7 @@ class Draft:
                 message = f"{item.label} is not filled in; give it a real title and criteria"
                 found.append(Problem(self.file, item.line, message))
         placed = {block.line for item in self.roadmap.items() for block in self._blocks(item)}
-        for fence in filter(fields.holds_checks, _with_descendants(self.outline.blocks)):
+        for fence in filter(fields.holds_checks, loose.with_descendants(self.outline.blocks)):
             if fence.line not in placed:
                 message = "these checks would never run; move them under their milestone or step"
                 found.append(Problem(self.file, fence.line, message))
@@ -79,19 +95,23 @@ class Draft:
                     raise AaMaError(cause, f"{item.label} has {len(item.criteria)}; count from 1")
         return found
 
-    def _blocks(self, item: Item) -> list[Block]:
+    def _own_blocks(self, item: Item) -> list[Block]:
         section: Section | None = self._sections.get(item.line)
-        return _with_descendants(section.blocks + section.later) if section else []
+        return section.blocks + section.later if section else []
+
+    def _blocks(self, item: Item) -> list[Block]:
+        return loose.with_descendants(self._own_blocks(item))
 
     def to_task(self, name: str) -> NewTask:
         if problems := self.problems():
             raise AaMaError("\n".join(map(str, problems[:10])), "correct the draft, then repeat")
-        blocks, lines = self.outline.blocks, self.outline.raw
-        title = blocks[0] if blocks[0].kind == "heading" and blocks[0].level == 1 else None
+        lines = self.outline.raw
+        first = next(block for block in self.outline.blocks if block.kind == "heading")
+        title = first if first.level == 1 else None
         values = {
             "name": name,
             "title": (self.outline.title(title) if title else "") or name,
-            "objective": self.header("objective", "goal"),
+            "objective": self.objective,
             "plan": "\n".join(lines[: title.line - 1] + lines[title.line :] if title else lines),
             "milestones": [self.milestone_values(m) for m in self.roadmap.milestones],
             "facts": self._statements("facts", "key facts", "reference"),
@@ -106,32 +126,21 @@ class Draft:
 
     def milestone_values(self, milestone: Milestone) -> dict[str, object]:
         steps = [self.step_values(step) for step in milestone.steps]
-        return self._values(milestone, "Goal") | {"gate": milestone.gate, "steps": steps}
+        return self._values(milestone) | {"gate": milestone.gate, "steps": steps}
 
     def step_values(self, step: Step) -> dict[str, object]:
-        return self._values(step, "Action") | {"mode": step.mode, "result": step.result}
+        return self._values(step) | {"mode": step.mode, "result": step.result}
 
-    def _values(self, item: Item, prose_key: str) -> dict[str, object]:
+    def _values(self, item: Item) -> dict[str, object]:
         carried: dict[str, str | list[str]] = {}
         if item.depends or item.field("dependencies"):
             labels = (label.replace("step", "task").capitalize() for label in item.depends)
             carried["Dependencies"] = ", ".join(labels) or item.text("dependencies") or "None"
         for field in item.fields:
             if field.key not in _NOT_CARRIED + _RESPELLED:
-                carried[field.key.title()] = field.texts if field.items else field.value or []
+                texts = [text for f in item.fields if f.key == field.key for text in f.texts]
+                carried[field.key.title()] = field.value if texts == [field.value] else texts
         if item.field("complexity"):
             carried["Complexity"] = complexity.with_score(item.text("complexity"))
-        if prose := self.prose(item):
-            carried.setdefault(prose_key, prose)
         carried["Acceptance Criteria"] = item.criteria
         return {"id": item.id, "title": item.title, "status": item.status, "fields": carried}
-
-    def prose(self, item: Item) -> str:
-        section = self._sections.get(item.line)
-        taken = {field.line for field in item.fields}
-        paragraphs = (b for b in section.blocks if b.kind == "paragraph") if section else ()
-        return " ".join(self.outline.text(block) for block in paragraphs if block.line not in taken)
-
-
-def _with_descendants(blocks: list[Block]) -> list[Block]:
-    return [each for block in blocks for each in (block, *_with_descendants(block.children))]

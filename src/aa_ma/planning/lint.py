@@ -11,35 +11,50 @@ from aa_ma.planning.standing import CRITICAL, WARNING
 from aa_ma.system.project import Project
 from aa_ma.tasks.model import Step
 
-_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"")
+HOW_TO_MEND = (
+    'Then: `aa-ma amend change ID --set "Key: value" --reason TEXT` sets fields; '
+    "`aa-ma promote --file FILE` adds sections."
+)
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|/etc/")
 _VAGUE = re.compile(
     r"(?i)\b(?:proper(?:ly)?|correctly|appropriate(?:ly)?|reasonabl[ey]|sufficient(?:ly)?"
-    r"|adequate(?:ly)?|as (?:expected|needed|intended)|etc|and so on|various|several|gracefully"
-    r"|robust|seamless(?:ly)?|intuitive|user-friendly|performant|acceptable|efficient(?:ly)?"
-    r"|(?:fast|good) enough|looks? (?:good|right)|works? (?:well|fine)|where possible"
-    r"|works(?=\W*$)|(?:is|are|be|feels?) (?:fast|good|better|improved)(?!.*\d))\b"
+    r"|adequate(?:ly)?|as (?:expected|needed|intended|it should)|etc|and so on|various|several"
+    r"|gracefully|robust|seamless(?:ly)?|intuitive|user-friendly|performant|efficient(?:ly)?"
+    r"|(?<!406 not )acceptable|maintainable|comprehensive|no (?:issues|problems)(?=\W*$)"
+    r"|(?:fast|good) enough|looks? (?:good|right)|(?:works?|handled) (?:well|fine)|where possible"
+    r"|(?:works|(?:is|are) (?:correct|handled))(?=\W*$)"
+    r"|(?:quickly|(?:is|are|be|feels?) (?:fast(?:er)?|good|better|improved))(?!.*\d))\b"
 )
 _ALWAYS_SUCCEEDS = re.compile(r"(?:^|\|\||;) ?(?:true|:|exit 0|echo\b[^;&|]*)\s*$")
+_GAP = r"(?:[^.;\n]|\.\w){0,60}"  # the rest of a clause; the dots of v1.2 do not end it
 _IRREVERSIBLE = re.compile(
-    r"""(?ix) \b(?:
-        (?:drop|truncate) \s (?:[\w`'-]+\s){0,3} (?:table|column|database|schema)s?
-      | (?:delete|purge|wipe|erase|destroy) \s (?:[\w`'-]+\s){0,3}
+    rf"""(?imx) (?<![\w-]) (?:
+        (?:drop|truncate) \s (?:[\w`'.-]+(?<!\.)\s){{0,3}} (?:table|column|database|schema)s?
+      | (?:delete|purge|wipe|erase|destroy) \s (?:[\w`'-]+\s){{0,3}}
         (?:production|prod|database|bucket|backups?|customer|accounts|records|user\ data)
       | force[- ]push | push\ (?:-f|--force) | rewrite\ (?:\w+\ )?history
-      | (?:deploy|release|roll\ out|migrate|run|apply) \s [^.;]{0,60} \b(?:to|in|on|against)
-        \s (?:the\ )? (?:production|prod)
-      | migrate\ (?:the\ )?production
-      | publish \s [^.;]{0,40} \b(?:pypi|npm|crates|registry|package|release|store)
-      | (?:npm|cargo|uv|poetry)\ publish | twine\ upload | terraform\ (?:apply|destroy)
-      | (?:e-?mail|notify|charge|refund)\ (?:all|every)\ (?:customer|user|subscriber)s?
-      | (?:revoke|rotate) \s (?:[\w-]+\s){0,3} (?:keys?|credentials|certificates?)
+      | git\ filter-(?:repo|branch)
+      | (?:deploy|release|ship|roll\ out|migrate|run|apply) \s {_GAP} \b(?:to|in|on|against)
+        \s (?:the\ )? (?:production|prod) (?!\ (?:mode|build|bundle|config))
+      | migrate\ (?:the\ )?production | ^production\ (?:deploy(?:ment)?|release|rollout)
+      | publish \s {_GAP} \b(?:registry|package|release|(?:app|play)\ store)
+      | (?:publish|upload|release) \s {_GAP} \b(?:to|on)\ (?:pypi|npm|crates)
+      | (?:npm|cargo|uv|poetry)\ publish | twine\ upload | gh\ release\ create
+      | terraform\ (?:apply|destroy)
+      | (?:e-?mail|notify|charge|refund)\ (?:to\ )?(?:all|every)\ (?:customer|user|subscriber)s?
+      | (?:revoke|rotate) \s (?:[\w-]+\s){{0,3}} (?:keys?|credentials|certificates?)
       | irreversibl[ey] | permanently\ (?:delete|remove) | cannot\ be\ undone
     )\b"""
 )
 # Writing or testing the code for such a thing is not doing it.
 _ONLY_ABOUT = re.compile(
-    r"(?i)\b(?:not|never|without|document|describe|test|implement|write|add|dry[- ]run)\b"
-    r"(?:(?!\b(?:then|and)\b)[^.;\n])*\Z"
+    r"(?i)\b(?:not|never|without|document|describe|test|implement|write|add|dry[- ]run|warn(?:ing)?"
+    r"|that can)\b(?:(?!\b(?:then|and)\b)[^.,;\n]|\.\w)*\Z"
+)
+# Nor is doing it to something that is made afresh on each run.
+_HARMLESS = re.compile(
+    r"(?i)(?: --dry-run| cells?\b|[^.,;\n]{0,12}\b(?:from|in) (?:[\w-]+ ){0,2}"
+    r"(?:output|report|export|csv|dataframe|dict|cache|memory)\b)"
 )
 
 
@@ -92,7 +107,8 @@ def _why_irreversible(step: Step) -> str:
         return "" if re.match(r"\W*(?:no|false)\b", declared) else "is irreversible"
     text = f"{step.title}\n{step.text('action')}"
     for words in _IRREVERSIBLE.finditer(text):
-        if not _ONLY_ABOUT.search(text[: words.start()]):
+        before = text[max(0, words.start() - 400) : words.start()]
+        if not _ONLY_ABOUT.search(before) and not _HARMLESS.match(text, words.end()):
             return f'looks irreversible ("{words[0]}"; if not, add `- Irreversible: no`)'
     return ""
 

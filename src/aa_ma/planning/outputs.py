@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from aa_ma.planning import complexity
 from aa_ma.planning.plan import Fault, Plan
+from aa_ma.tasks import spelling
 from aa_ma.tasks.markdown import Block
 from aa_ma.tasks.model import Item, Milestone, Step
 
 _CODE = re.compile(r"`[^`]*`")
+# Angle brackets amid other words are usage, markup or a comparison.
 _PLACEHOLDER = re.compile(
-    r"(?<![\w>])<(?:title|0-100|[a-z][^<>=]* [^<>=]*\w)>|^<[^<>]+>$|\b(?:TBD|TBC)\b|\?\?\?"
-    r"|^\W*(?:TODO|FIXME)\b|(?i:^\W*(?:todo|tbd|\.\.\.|…|placeholder)\W*$"
+    r"<(?:title|0-100)>|^<[^<>]+>\W*$|(?<!the )\b(?:TBD|TBC)\b|\?\?\?"
+    r"|^\W*(?:TODO|FIXME)\b(?! (?:comment|item|list|marker))"
+    r"|(?i:^\W*(?:todo|tbd|\.\.\.|…|placeholder)\W*$"
     r"|\bto be (?:decided|determined|defined)\b|lorem ipsum)"
 )
 _SECTIONS = {
@@ -22,11 +25,12 @@ _SECTIONS = {
 # By field: its other keys, and the plan-wide heading that can stand in for it.
 _OF_MILESTONES = {
     "Effort": (("effort", "estimate"), r"effort|estimate"),
-    "Complexity": (("complexity",), r"complexity"),
+    "Complexity": (("complexity",), ""),  # only a milestone's own is scored
     "Rollback": (("rollback", "rollback strategy"), r"rollback"),
     "Risks": (("risks", "top risks", "risk"), r"risk"),
 }
 _RISKS = 3
+_RISK_SEPARATOR = re.compile(r"(?:; )?(?<=\s)\(?[23][.)] |;")
 
 
 def is_placeholder(text: str) -> bool:
@@ -67,7 +71,7 @@ class Outputs:
 
     def _in_prose(self) -> Iterator[Fault]:
         draft = self._plan.draft
-        if self._plan.lite and not draft.header("objective", "goal"):
+        if self._plan.lite and not draft.objective:
             yield Fault(draft.file, 1, "missing", "there is no goal; add `**Objective:** ...`")
         for title, pattern in () if self._plan.lite else _SECTIONS.items():
             if not self._has_section(pattern):
@@ -82,10 +86,15 @@ class Outputs:
 
     def _unfilled(self, item: Item) -> Iterator[Fault]:
         texts = {field.key: field.texts for field in item.fields if field.key != "result log"}
+        texts |= {key: self._values(item, key) for key in ("risks", "rollback", "tests")}
         texts |= {"check": [check.name for check in self._plan.checks.get(item.label, [])]}
         for key, values in {"title": [item.title or "TBD"], **texts}.items():
             if key != "status" and any(map(is_placeholder, values)):
                 yield self._plan.fault(item, key, "placeholder", f"has its {key} not filled in")
+        mode = item.text("mode") if isinstance(item, Step) else ""
+        if mode and not spelling.known_word(mode, spelling.MODES) and not is_placeholder(mode):
+            message = f"has the mode {mode[:40]!r}, which counts as HITL; write AFK or HITL"
+            yield self._plan.fault(item, "mode", "structure", message)
         value = item.text("complexity")
         if value and not is_placeholder(value) and (fault := _complexity_fault(value)):
             yield self._plan.fault(item, "complexity", "complexity", fault)
@@ -102,7 +111,10 @@ class Outputs:
 
     def _of_milestone(self, milestone: Milestone) -> Iterator[Fault]:
         if not milestone.steps:
-            yield self._missing(milestone, "steps", f"add `### Task {milestone.id}.1: Title`")
+            fix = f"add `### Task {milestone.id}.1: Title`"
+            if self._plan.lite:
+                fix = "write each as `- [ ] Title` (right under `**Done when:**` it is a criterion)"
+            yield self._missing(milestone, "steps", fix)
         if not milestone.criteria:
             key = "Done when" if self._plan.lite else "Acceptance Criteria"
             yield self._missing(milestone, "criteria to measure its goal by", f"add `- {key}:`")
@@ -110,14 +122,18 @@ class Outputs:
             return
         items: list[Item] = [milestone, *milestone.steps]
         tested = any(self._plan.checks.get(i.label) or self._values(i, "tests") for i in items)
-        if not (tested or self._plan.unreadable or self._has_section(r"\btests\b")):
+        if not (
+            tested
+            or self._plan.unreadable
+            or self._has_section(r"\btest(?:s|ing| plan| strategy)\b")
+        ):
             fix = "add a `yaml checks` fence, or `- Tests:` if no command can tell"
             yield self._missing(milestone, "tests", fix)
         for name, (keys, pattern) in _OF_MILESTONES.items():
             values = self._values(milestone, *keys)
-            if not values and not self._has_section(pattern):
+            if not values and not (pattern and self._has_section(pattern)):
                 yield self._missing(milestone, name.lower(), f"add `- {name}:`")
-            elif name == "Risks" and 0 < (count := _count(values)) < _RISKS:
+            elif name == "Risks" and values and (count := _count(values)) < _RISKS:
                 message = f"names {count} of its top three risks; give each a bullet"
                 yield self._plan.fault(milestone, "risks", "missing", message)
 
@@ -129,7 +145,7 @@ class Outputs:
 
 
 def _count(risks: list[str]) -> int:
-    return len(risks) if len(risks) > 1 else sum(len(risk.split(";")) for risk in risks)
+    return len(risks) if len(risks) > 1 else len(_RISK_SEPARATOR.findall(risks[0])) + 1
 
 
 def _complexity_fault(value: str) -> str:

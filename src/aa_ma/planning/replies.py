@@ -4,7 +4,7 @@ import json
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from aa_ma.planning.standing import ANGLES, CRITICAL, LINT, SEVERITIES, Finding
 from aa_ma.system import digests, redact, validation
@@ -28,6 +28,13 @@ class _Reported(BaseModel):
     problem: str = Field(min_length=1, max_length=2000)
     evidence: str = Field("", max_length=4000)
     fix: str = Field("", max_length=2000)
+
+    @field_validator("severity", "where", "evidence", "fix", mode="before")
+    @classmethod
+    def _as_text(cls, value: object, about: ValidationInfo) -> object:
+        """Models write null for nothing, and "Critical"."""
+        is_severity = about.field_name == "severity" and isinstance(value, str)
+        return "" if value is None else str(value).upper() if is_severity else value
 
     @model_validator(mode="after")
     def _is_founded(self) -> "_Reported":
@@ -75,19 +82,19 @@ def finding(severity: str, angle: str, where: str, *texts: str) -> Finding:
 
 
 def findings(task: Task, reply: Reply) -> list[Finding]:
+    places = [_label(task, reply.angle, f.where) for f in reply.findings]
     return [
-        finding(f.severity, reply.angle, _label(task, f.where), f.problem, f.evidence, f.fix)
-        for f in reply.findings
+        finding(f.severity, reply.angle, place, f.problem, f.evidence, f.fix)
+        for f, place in zip(reply.findings, places, strict=True)
     ]
 
 
-def _label(task: Task, where: str) -> str:
+def _label(task: Task, angle: str, where: str) -> str:
     try:
         return "plan" if where.lower() in ("", "plan") else find.item(task, where).label
     except AaMaError as error:
-        raise AaMaError(
-            f"where: {error.cause}", "give one step (1.2), milestone (M1) or plan"
-        ) from None
+        cause = f"a `where` in the {angle} reply: {error.cause}"
+        raise AaMaError(cause, "give one step (1.2), milestone (M1) or plan") from None
 
 
 def _words(text: str) -> set[str]:
@@ -129,16 +136,23 @@ def _is_seen_twice(kept: Finding, new: Finding) -> bool:
     return _source_line(kept) is not None and _source_line(kept) == _source_line(new)
 
 
+def _absorb(kept: Finding, new: Finding) -> Finding:
+    """The worse one leads. All of the other stays in sight, in case it is another fault."""
+    first, second = sorted([kept, new], key=lambda each: SEVERITIES.index(each.severity))
+    fix = f" Fix: {second.fix}" if second.fix else ""
+    said = f"{second.angles[0]}: {second.problem} ({second.evidence}){fix}"
+    return combine(first, second._replace(evidence=said))
+
+
 def merged(found: list[Finding]) -> list[Finding]:
     kept: list[Finding] = []
     for new in found:
-        place = next((n for n, old in enumerate(kept) if is_same(old, new)), None)
-        if place is None:
-            place = next((n for n, old in enumerate(kept) if _is_seen_twice(old, new)), None)
-            if place is not None:  # its wording stays in sight, in case it is another fault
-                new = new._replace(evidence=f"{new.angles[0]}: {new.problem}")
-        if place is None:
-            kept.append(new)
+        same = next((n for n, old in enumerate(kept) if is_same(old, new)), None)
+        twice = next((n for n, old in enumerate(kept) if _is_seen_twice(old, new)), None)
+        if same is not None:
+            kept[same] = combine(kept[same], new)
+        elif twice is not None:
+            kept[twice] = _absorb(kept[twice], new)
         else:
-            kept[place] = combine(kept[place], new)
+            kept.append(new)
     return kept

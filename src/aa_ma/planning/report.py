@@ -1,5 +1,7 @@
 """Verification for people to read: `verification.md`, and the summary that verbs print."""
 
+from itertools import takewhile
+
 from aa_ma.planning import standing
 from aa_ma.system import templates
 from aa_ma.tasks import escape
@@ -52,6 +54,12 @@ def refresh(task: Task) -> None:
             change.save()
 
 
+def _failed_plans(now: standing.Standing) -> int:
+    """Since the last pass. Recording again on one plan, as for a late angle, is no new round."""
+    failures = takewhile(lambda event: event.get("Verdict") == "FAIL", reversed(now.revisions))
+    return len({event.get("Plan") for event in failures})
+
+
 def summary(task: Task) -> str:
     now = standing.of(task)
     lines = [standing.headline(task)]
@@ -65,8 +73,6 @@ def summary(task: Task) -> str:
             "Work waits. For each CRITICAL: `aa-ma amend`, then `aa-ma verify resolve ID --reason "
             "TEXT`; or the user waives it with `/aa-ma-approve ID`."
         )
-        if [event.get("Verdict") for event in now.revisions[-_ROUNDS - 1 :]].count(
-            "FAIL"
-        ) > _ROUNDS:
+        if _failed_plans(now) > _ROUNDS:
             lines.append("Two rounds of changes have not helped: stop, and ask the user.")
     return "\n".join(lines + ([f"Report: {task.file('verification')}"] if now.revisions else []))

@@ -26,8 +26,10 @@ def start(task: Task) -> str:
     files.write_atomic(_started_file(task), terms.of_plan(task).encode())
     if replies_file(task).exists():  # replies about an earlier plan must not pass for new ones
         replies_file(task).replace(replies_file(task).with_name("earlier-replies.json"))
+    faults = lint.faults(task.project, plan.of_task(task))
+    first = "\nThese will be findings. If you amend the plan now, repeat `aa-ma verify start`."
     return (
-        f"{lint.report(lint.faults(task.project, plan.of_task(task)))}\n\n"
+        f"{lint.report(faults)}{first if faults else ''}\n\n"
         f"Brief for each agent:\nVerify the plan of task {task.name} in {task.project.root}. Read "
         f"{task.file('tasks')} (the current steps), {task.file('tests')} (the checks), "
         f"{task.file('reference')} (facts) and {task.file('plan')} (the plan as first written; "

@@ -21,12 +21,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> int:
-    found = lint.faults(project, _plan(project, args.target or "", args.task))
+    linted = _plan(project, args.target or "", args.task)
+    found = lint.faults(project, linted)
     if args.json:
         keys = ("file", "line", "rule", "message")
         output.say_json({"problems": [{key: getattr(f, key) for key in keys} for f in found]})
     else:
-        output.say(lint.report(found))
+        is_task = linted.file != linted.draft.file
+        output.say(lint.report(found), lint.HOW_TO_MEND if found and is_task else "")
     return int(bool(found))
 
 

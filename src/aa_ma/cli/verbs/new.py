@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from aa_ma.cli import options, progress
-from aa_ma.planning import lint, plan
+from aa_ma.planning import lint, plan, reviews
 from aa_ma.planning.draft import Draft
 from aa_ma.system import text
 from aa_ma.system.project import Project
@@ -33,6 +33,8 @@ def _summary(task: Task, faults: int) -> str:
     lines = [f"Created {task.project.relative(task.folder)}."]
     if faults:
         lines.append(f"`aa-ma lint` finds {faults} problem(s) in the plan; they block nothing.")
+    if waiting := reviews.flagged(task):
+        lines.append(f"Complexity 80 or more, so a review comes first: {', '.join(waiting)}.")
     commands = [f"  {label}: {c.command}" for label, found in task.checks.items() for c in found]
     if commands:
         lines += ["`done` and `close` will run these checks:", *commands]

@@ -22,5 +22,4 @@ def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.name or args.task)
     output.say(scale.promote(task, args.file or "", commit=not args.no_commit))
     found = lint.faults(project, plan.of_task(task.reload()))
-    then = "Then: `aa-ma promote --file FILE` adds sections; `aa-ma amend change` adds fields."
-    output.say(lint.report(found), then if found else "")
+    output.say(lint.report(found), lint.HOW_TO_MEND if found else "")
