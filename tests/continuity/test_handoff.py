@@ -154,3 +154,23 @@ def test_odd_payloads_do_no_harm(demo, event):
     answer = demo.hook(event, transcript_path="a\0b", env={"CLAUDE_PID": "9" * 30}, **odd)
     assert "failed" not in str(answer).replace("tried and failed", "")
     assert stored_handoffs() == []
+
+
+def test_what_the_host_ran_or_said_itself_is_neither_request_nor_closing_message(repo):
+    session, filler = FakeSession(repo, "a"), assistant("No response requested.")
+    filler["message"]["model"] = "<synthetic>"
+    session.write(user("fix the export"), assistant("Looking at it."), filler)
+    session.write(user("<local-command-caveat>Run directly.</local-command-caveat>", isMeta=True))
+    session.write(user("<command-name>/rename</command-name><command-args>x</command-args>"))
+    session.end()
+    assert "request: fix the export\nClosing message: Looking at it.\n" in repo.ok("handoff")
+
+
+def test_a_request_typed_in_mid_turn_is_the_latest(repo):
+    session = FakeSession(repo, "a")
+    session.write(user("fix the export"), assistant("Looking at it."))
+    for mode, prompt in (("prompt", "use tabs"), ("task-notification", "a job ended")):
+        queued = {"type": "queued_command", "commandMode": mode, "prompt": prompt}
+        session.write({"type": "attachment", "attachment": queued})
+    session.hook("Stop", "turn_end")
+    assert "request: use tabs\n" in repo.ok("handoff")

@@ -45,6 +45,27 @@ SECRETS = [
     ("my password is {}.", "hunter2"),
     ("login --password {} --force", "hunter2"),
     ("token={} end", "a1" * 400),
+    ("トークンは{}です", "ghp_" + RANDOM),
+    ("bot {}", f"123456789:AA{RANDOM}{RANDOM[:9]}"),
+    ("https://discord.com/api/webhooks/{}", f"123456789012345678/{RANDOM}{RANDOM}"),
+    ("Authorization: Api-Key {}", RANDOM),
+    ("Cookie: {}", f"a=1; session={RANDOM}"),
+    ("git clone https://{}@example.invalid/a.git", "ab12" * 10),
+    ("https://example.invalid/f?sv=2&sig={}&x=1", f"{RANDOM}%2B"),
+    ("curl https://example.invalid \\\n  --user=me:{}", "hunter"),
+    ("mysql -u root -p{} shop", "hunter"),
+    ("docker login -u me -p '{}' example.invalid", "hunter"),
+    ("here is the API key: {} for you", RANDOM),
+    ("my api key is {}", RANDOM),
+    ("use the token {} for it", RANDOM * 2),
+    ("CREATE USER app WITH PASSWORD '{}';", "hunter2"),
+    ("<password>{}</password>", "hunter"),
+    ("DB_PASSWORD='{}'", "$uper$ecret1"),
+    ("db_password = {}  # local", "hunter"),
+    ("db_pass: {}", "hunter2"),
+    ('PASSWORD: str = "{}"', "hunter"),
+    ("password=b'{}'", "hunter"),
+    ('password = """{}"""', "hunter"),
 ]
 PROSE = [
     "Rotate the API key before Friday, and keep the password out of the logs.",
@@ -61,6 +82,12 @@ PROSE = [
     "https://example.invalid:8080/a@b and git@example.invalid:me/repo.git",
     "task-management-for-everyone-at-large, commit 5f6d669e0c1b2a3d4e5f60718293a4b5c6d7e8f9",
     "pass --token TOKEN to it",
+    "Client(api_key=api_key, token=config.token)",
+    "password=$DB_PASSWORD2 token=%TOKEN2% secret=${S1} password: ****",
+    "the branch sk-learn-compatible-estimator",
+    "http://localhost:3000?email=me@example.invalid",
+    "mysql -u root -p shop; docker run --name mysql -p3306:3306 mysql",
+    "Keep the API key secret. The API key: see the vault.",
 ]
 
 
@@ -87,7 +114,22 @@ def test_masking_twice_changes_nothing_more(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["eyJ-", "eyJabcdefgh.", BEGIN, "://a:", "key=", "key_", "bearer ", "curl ", "key "]
+    "unit",
+    [
+        "eyJ-",
+        "eyJabcdefgh.",
+        BEGIN,
+        "://a:",
+        "key=",
+        "key_",
+        "bearer ",
+        "curl ",
+        "key ",
+        "mysql ",
+        "docker login ",
+        "<password>",
+        "sk-a-",
+    ],
 )
 def test_long_repetitive_text_does_not_hang(unit):
     """Quadratic work would take many minutes over these."""

@@ -48,3 +48,7 @@ def test_real_tasks(repo):
     assert "3.5.1 COMPLETE" in repo.ok("show", "M3.5", "--task", "codemem")
     assert "AD-009" in repo.ok("show", "AD-009", "--task", "codemem-token-benchmarks")
     assert len(repo.ok("show", "provenance", "--task", "codemem")) < 8200
+
+
+def test_words_of_a_heading_that_the_plan_and_the_roadmap_share(demo):
+    assert "- Status: PENDING" in demo.ok("show", "choose the words")

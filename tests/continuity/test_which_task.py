@@ -1,6 +1,6 @@
 import pytest
 
-from tests.continuity.helpers import FakeSession
+from tests.continuity.helpers import FakeSession, assistant, user
 from tests.repo import DRAFT
 
 
@@ -101,3 +101,46 @@ def test_a_checkpoint_that_fails_still_instructs_and_is_announced_once(demo):
     assert "demo step 1.1" in session.hook("PreCompact", trigger="auto")
     assert "merge conflict" in session.hook("SessionStart", source="compact")["systemMessage"]
     assert "step 1.1" in session.start("resume")
+
+
+def test_shelving_again_does_not_take_the_other_task(two):
+    session = FakeSession(two, "s")
+    session.ok("next", "--task", "other")
+    session.ok("pause", "--reason", "later")
+    assert "other was already paused" in session.ok("pause", "--reason", "later")
+    assert "other is abandoned" in session.ok("abandon", "--reason", "never")
+
+
+@pytest.mark.parametrize("event", ["Stop", "PreCompact", "SessionEnd"])
+def test_a_fork_takes_its_parents_task_once_its_transcript_names_it(two, event):
+    FakeSession(two, "grandparent").ok("next", "--task", "demo")
+    FakeSession(two, "parent").ok("next", "--task", "other")
+    fork = FakeSession(two, "fork")
+    assert "bound to none" in fork.start("fork")
+    fork.hook("PreCompact", trigger="manual")
+    fork.write(*(assistant("ok", requestSessionId=name) for name in ("grandparent", "parent")))
+    fork.write(user("go on"), assistant("done"))
+    fork.hook(event)
+    assert "other step 1.1" in fork.start("compact")
+    assert ("CHECKPOINT" in two.read("provenance", "other")) == (event == "PreCompact")
+
+
+def test_a_fork_keeps_the_task_that_it_chose(two):
+    FakeSession(two, "parent").ok("next", "--task", "other")
+    fork = FakeSession(two, "fork")
+    fork.start("fork")
+    fork.write(assistant("ok", requestSessionId="parent"))
+    fork.ok("next", "--task", "demo")
+    fork.turn("switch to demo")
+    assert "demo step 1.1" in fork.start("compact")
+
+
+def test_a_subagents_compaction_is_not_the_sessions(demo):
+    session, agent = FakeSession(demo, "s"), {"agent_id": "a1", "agent_type": "general-purpose"}
+    session.hook("PostCompact", compact_summary="the session's summary")
+    before = demo.snapshot()
+    assert "gives them again" not in session.hook("PreCompact", trigger="auto", **agent)
+    assert session.hook("SessionStart", source="compact", **agent) == {}
+    session.hook("PostCompact", compact_summary="the subagent's summary", **agent)
+    assert demo.snapshot() == before
+    assert "the session's summary" in session.ok("handoff")

@@ -24,6 +24,7 @@ class Handoff(NamedTuple):
     transcript: str = ""
     updated: float = 0.0
     ended: str = ""  # the host's reason, or "died"
+    new_fork: bool = False  # until its parent has been looked up
     task: str = ""
     request: str = ""
     closing: str = ""

@@ -127,7 +127,7 @@ def _section(task: Task, wanted: str) -> str:
     near = [section for section in sections if name in section.title.lower()]
     # What looks like an id is not searched for inside headings.
     found = exact or ([] if spelling.plain_id(wanted)[:1].isdigit() and " " not in name else near)
-    if exact or len(found) == 1:
+    if len({section.title.lower() for section in found}) == 1:  # the plan repeats the roadmap's
         return "\n\n".join(_lines(task, s.kind, s.line, s.end) for s in found[:5])
     if found:
         listed = "".join(f"\n{s.kind}: {shorten(s.title, 100)}" for s in found[:10])

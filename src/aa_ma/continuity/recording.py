@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from aa_ma.continuity import handoffs, worktree
+from aa_ma.continuity import conversation, handoffs, worktree
 from aa_ma.continuity.handoffs import Handoff
 from aa_ma.system import redact, transcript
 from aa_ma.system.project import Project
@@ -12,8 +12,6 @@ from aa_ma.tasks import find
 
 _MESSAGE, _SUMMARY = 2000, 8000  # characters kept
 _PATHS = 30
-_TAILS = (64 * 1024, 512 * 1024, 4096 * 1024)  # bytes; one screenshot can fill the first two
-_NOT_REQUESTS = ("/compact", "/clear", "/exit", "/resume", "/model", "/context", "/cost")
 
 
 def _kept(text: str, limit: int = _MESSAGE) -> str:
@@ -22,23 +20,10 @@ def _kept(text: str, limit: int = _MESSAGE) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
-def _read(path: Path) -> tuple[list[transcript.Turn], str]:
-    """The turns as far back as the latest request, and that request."""
-    for limit in _TAILS:
-        entries = transcript.tail(path, limit)
-        turns = list(transcript.turns(entries))
-        typed = (turn.text for turn in reversed(turns) if turn.role == "user" and turn.text)
-        request = next((text for text in typed if text.split()[0] not in _NOT_REQUESTS), "")
-        if not request and limit > _TAILS[0]:
-            request = transcript.last_prompt(entries)
-        if request:
-            break
-    return turns, _kept(request)
-
-
 def _conversation(project: Project, session_id: str, path: str, closing: str) -> dict[str, Any]:
     """Only what the tail holds, so that the rest of the handoff stays."""
-    turns, request = _read(Path(path))
+    turns, request = conversation.latest(Path(path))
+    request = _kept(request)
     said = (turn.text for turn in reversed(turns) if turn.role == "assistant" and turn.text)
     touched = transcript.files_touched(turns) + transcript.files_touched(turns, with_read=True)
     paths = [_kept(project.relative(Path(name)), 300) for name in touched[: 2 * _PATHS]]
@@ -64,8 +49,20 @@ def _git(project: Project) -> dict[str, Any]:
     return {"branch": _kept(branch), "status": lines}
 
 
+def follow_fork(project: Project, session_id: str, path: str) -> None:
+    """Give a fork its parent's task. Only its transcript names that, and not yet at its start."""
+    own = handoffs.of_session(project, session_id)
+    parent = conversation.parent(Path(path), session_id) if own and own.new_fork else None
+    if parent is None:
+        return
+    if (task := find.bound_task(project, parent)) and not find.bound_task(project, session_id):
+        find.bind(task, session_id)
+    handoffs.update(project, session_id, "", new_fork=False)
+
+
 def turn(project: Project, session_id: str, path: str, closing: str) -> None:
     """`path` is the session's transcript."""
+    follow_fork(project, session_id, path)
     found = _conversation(project, session_id, path, closing) | _git(project)
     handoffs.update(project, session_id, "turn ended", **found)
     handoffs.prune(project)
@@ -87,6 +84,7 @@ def keep_summary(project: Project, session_id: str, summary: str) -> None:
 def end(project: Project, session_id: str, reason: str, path: str) -> None:
     """The host may stop the hook at any moment, so what matters most is written first."""
     reason = _kept(reason, 40) or "other"
+    follow_fork(project, session_id, path)
     found = _conversation(project, session_id, path, "")
     handoffs.update(project, session_id, f"ended: {reason}", ended=reason, **found)
     left = [_kept(path, 300) for path in worktree.uncommitted_task_files(project)[:_PATHS]]

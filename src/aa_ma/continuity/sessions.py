@@ -54,7 +54,9 @@ def begin(project: Project, session_id: str, source: str, transcript: str) -> In
     for other in others:
         _settle(project, other, identity)
     inherited = inheritance(project, session_id)
-    changes = {"process": identity, "transcript": transcript, "ended": ""}
+    changes: dict[str, object] = {"process": identity, "transcript": transcript, "ended": ""}
+    if source == "fork":
+        changes["new_fork"] = True
     own = handoffs.update(project, session_id, f"started: {source}", **changes)
     mine = own if own.has_content else None
     if source == "compact":  # the host gives the new summary; ours is still the one before

@@ -24,6 +24,14 @@ def shelved_task(project: Project, name: str | None) -> Task:
     raise AaMaError(cause, "name one: `aa-ma resume TASK`; `aa-ma status` lists them")
 
 
+def shelve(
+    project: Project, name: str | None, state: str, reason: str, *, commit: bool
+) -> Recorded:
+    """Without a name: the session's task, shelved or not, so a repeat does not take the next."""
+    own = find.bound_task(project, session.session_id()) if name is None else None
+    return set_state(own or find.select(project, name), state, reason, commit=commit)
+
+
 def set_state(task: Task, state: str, reason: str, *, commit: bool = True) -> Recorded:
     if task.archived:
         raise AaMaError(f"task {task.name} is archived", f"`aa-ma archive {task.name} --undo`")

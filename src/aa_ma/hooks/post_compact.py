@@ -5,5 +5,6 @@ from aa_ma.hooks.event import Event, Reply
 
 
 def handle(event: Event) -> Reply:
-    recording.keep_summary(event.project, event.session, event.text("compact_summary"))
+    if not event.text("agent_id"):  # a subagent's summary is not the session's
+        recording.keep_summary(event.project, event.session, event.text("compact_summary"))
     return None

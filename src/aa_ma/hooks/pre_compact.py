@@ -20,13 +20,17 @@ def _logged() -> Iterator[None]:
 
 
 def handle(event: Event) -> Reply:
+    if event.text("agent_id"):  # a subagent need not be on the next action, and gets no new brief
+        return compaction.instructions(None)
     trigger = "auto" if event.text("trigger") == "auto" else "manual"
-    action = None
+    action, transcript = None, event.text("transcript_path")
+    with _logged():
+        recording.follow_fork(event.project, event.session, transcript)
     with _logged():
         if task := compaction.own_task(event.project, event.session):
             action = upcoming.next_action(task, session_id=event.session)
             compaction.checkpoint(task, action, trigger)
     with _logged():
         snapshot = describe.headline(action) if action else ""
-        recording.snapshot(event.project, event.session, event.text("transcript_path"), snapshot)
+        recording.snapshot(event.project, event.session, transcript, snapshot)
     return compaction.instructions(action)

@@ -7,6 +7,8 @@ from aa_ma.system.errors import AaMaError
 
 
 def handle(event: Event) -> Reply:
+    if event.text("agent_id"):  # a compacted subagent: the session's next action is not its job
+        return None
     inherited, messages = sessions.Inheritance(), []
     try:
         source, transcript = event.text("source"), event.text("transcript_path")

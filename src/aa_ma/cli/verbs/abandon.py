@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from aa_ma.cli import options, output
 from aa_ma.continuity import shelving
 from aa_ma.system.project import Project
-from aa_ma.tasks import find
 
 GROUP = "work"
 
@@ -17,5 +16,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    task = find.select(project, args.name or args.task)
-    output.say(str(shelving.set_state(task, "abandoned", args.reason, commit=not args.no_commit)))
+    name, commit = args.name or args.task, not args.no_commit
+    output.say(str(shelving.shelve(project, name, "abandoned", args.reason, commit=commit)))
