@@ -71,13 +71,25 @@ def test_after_a_killed_process(rig, project):
     assert "a session that died" in last_brief(run) and "greet the world" in last_brief(run)
 
 
-def test_a_killed_session_resumes_on_its_own_task_and_a_fork_never_guesses(rig, two):
+def test_a_killed_session_and_its_fork_resume_on_their_own_task(rig, two):
     session = rig.open(args=ALLOW)
     session.send("go", [work("other"), say("a")])
     killed = session.kill().session_id
     assert_resumed(rig.run("hello", [say("b")], resume=killed), "other")
     fork = rig.run("hello", [say("c")], resume=killed, args=["--fork-session"])
-    assert "Several tasks are active" in last_brief(fork)
+    assert "Several tasks are active" in last_brief(fork)  # nothing names the parent yet
+    assert_resumed(rig.run("hello", [say("d")], resume=fork.session_id), "other")
+
+
+def test_a_subagents_compaction_is_not_the_sessions(rig, project):
+    errand = tool("Agent", description="d", prompt="ERRAND", run_in_background=False)
+    turns = [bash("true"), bash("true"), bash("true", input_tokens=980_000)]
+    routes = {"ERRAND": turns, "MOCK SUMMARY": [say("found it")]}
+    run = rig.run("go", [errand, say("a")], routes=routes, args=ALLOW)
+    after = [str(r["body"]) for r in run.requests if r["kind"] == "route"][-1]
+    assert "MOCK SUMMARY" in after and "<aa-ma-brief>" not in after
+    assert "CHECKPOINT" not in project.read("provenance")
+    assert "MOCK SUMMARY" not in rig.aa_ma("handoff").stdout
 
 
 def test_two_sessions_keep_their_own_task_through_clear(rig, two):
