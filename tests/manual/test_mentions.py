@@ -16,7 +16,17 @@ COMPONENTS = {
     **{path.stem: path for part in ("commands", "agents") for path in (ROOT / part).glob("*.md")},
     **{path.parent.name: path for path in (ROOT / "skills").glob("*/SKILL.md")},
 }
-HOST_COMMANDS = {"plugin", "clear", "compact", "hooks", "permissions", "sandbox", "resume", "tmp"}
+HOST_COMMANDS = {
+    "plugin",
+    "clear",
+    "compact",
+    "hooks",
+    "permissions",
+    "sandbox",
+    "resume",
+    "rename",
+    "tmp",
+}
 
 
 def calls(page):
