@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from aa_ma.importing import repair
 from aa_ma.tasks import markdown
-from aa_ma.tasks.markdown import Block
+from aa_ma.tasks.markdown import Block, descendants
 
 _FIELD = re.compile(
     r"(?:[-*+>]\s+)?[^\w\s*`\[]{0,3}\s*(\*\*|__)?([^\W\d_][\w &/-]{0,30}?)"
@@ -102,12 +102,6 @@ def _starts_series(title: str, page: Page) -> bool:
 
 def span(block: Block) -> range:
     return range(block.line, block.end + 1)
-
-
-def descendants(blocks: list[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        yield from descendants(block.children)
 
 
 def plain(text: str) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from aa_ma.importing import headings, marks
 from aa_ma.importing.headings import BACKLOG, COMMENTARY, SAMPLE, VERIFICATION, Series
-from aa_ma.importing.page import Page, Section, descendants, labelled
+from aa_ma.importing.page import Page, Section, labelled
 from aa_ma.importing.repair import STEP_LEVEL
+from aa_ma.tasks.markdown import descendants
 
 
 def numbered(series: Series, section: Section) -> headings.Numbered | None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from aa_ma.importing import headings, marks, phases
 from aa_ma.importing.headings import CRITERIA, DEPENDENCY_KEYS, STATUS_KEYS
-from aa_ma.importing.page import Page, Section, descendants, labelled, plain
+from aa_ma.importing.page import Page, Section, labelled, plain
 from aa_ma.importing.plan import Entry, Phase, Step
 from aa_ma.importing.repair import STEP_LEVEL
-from aa_ma.tasks.markdown import Block, marker_width
+from aa_ma.tasks.markdown import Block, descendants, marker_width
 from aa_ma.tasks.model import SETTLED
 
 _ABOUT_THE_PHASE = (*STATUS_KEYS, "checkpoint", "goal", "purpose", "independent test")

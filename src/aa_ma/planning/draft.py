@@ -8,7 +8,7 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import checks_file, fields, reference, roadmap, sections
 from aa_ma.tasks.checks import Checks
 from aa_ma.tasks.create import NewTask
-from aa_ma.tasks.markdown import Block, Outline
+from aa_ma.tasks.markdown import Block, Outline, descendants
 from aa_ma.tasks.model import Item, Milestone, Problem, Roadmap, Step
 from aa_ma.tasks.sections import Section
 
@@ -62,7 +62,7 @@ class Draft:
                 message = f"{item.label} is not filled in; give it a real title and criteria"
                 found.append(Problem(self.file, item.line, message))
         placed = {block.line for item in self.roadmap.items() for block in self._blocks(item)}
-        for fence in filter(fields.holds_checks, loose.with_descendants(self.outline.blocks)):
+        for fence in filter(fields.holds_checks, descendants(self.outline.blocks)):
             if fence.line not in placed:
                 message = "these checks would never run; move them under their milestone or step"
                 found.append(Problem(self.file, fence.line, message))
@@ -100,7 +100,7 @@ class Draft:
         return section.blocks + section.later if section else []
 
     def _blocks(self, item: Item) -> list[Block]:
-        return loose.with_descendants(self._own_blocks(item))
+        return list(descendants(self._own_blocks(item)))
 
     def to_task(self, name: str) -> NewTask:
         if problems := self.problems():

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from aa_ma.tasks import escape, fields
-from aa_ma.tasks.markdown import Block, Outline, marker_width
+from aa_ma.tasks import escape, fields, spelling
+from aa_ma.tasks.markdown import Block, Outline, descendants, marker_width
 from aa_ma.tasks.model import Field, Item, Step
 
 DONE_WHEN = "done when"
@@ -17,7 +17,6 @@ _SPELLINGS = {
 }
 _KNOWN = {*_SPELLINGS, "status", "gate", "mode", "goal", "dependencies", "effort", "complexity"}
 _KNOWN |= {"triggers", "acceptance criteria", "tests", "irreversible", "result log"}
-_BOX = re.compile(r"^\[[ xX]\]\s*")
 _TABLE_RULE = re.compile(r"[|:\s-]+")
 _SEE_THE_PLAN = "The task's plan file has a code block for this step."
 
@@ -40,11 +39,8 @@ def gather(outline: Outline, item: Item, blocks: list[Block]) -> None:
         prose = _unclaimed(outline, _opening_prose(blocks), taken)
         found += _as_field("goal", [each for each in prose if each[1].rstrip("*")[-1:] != ":"])
     item.fields[:] = _with_triggers(found)
-    item.criteria.extend(_BOX.sub("", t) for f in found if f.key == DONE_WHEN for t in f.texts)
-
-
-def with_descendants(blocks: list[Block]) -> list[Block]:
-    return [each for block in blocks for each in (block, *with_descendants(block.children))]
+    done_when = (text for field in found if field.key == DONE_WHEN for text in field.texts)
+    item.criteria.extend(map(spelling.without_box, done_when))
 
 
 def _is_sentence(field: Field) -> bool:
@@ -86,7 +82,7 @@ def _entries(outline: Outline, block: Block) -> list[str]:
 def _unclaimed(outline: Outline, blocks: list[Block], taken: set[int]) -> list[tuple[int, str]]:
     """The line and text of each paragraph that is no part of a field."""
     found = []
-    for block in with_descendants(blocks):
+    for block in descendants(blocks):
         if block.kind == "fence" and not fields.holds_checks(block):
             found.append((block.line, _SEE_THE_PLAN))
         elif block.kind == "paragraph":

@@ -55,6 +55,13 @@ class Outline:
         return " ".join(filter(None, map(str.strip, [first, *rest])))
 
 
+def descendants(blocks: list[Block]) -> Iterator[Block]:
+    """The blocks and all within them, in the order of the file."""
+    for block in blocks:
+        yield block
+        yield from descendants(block.children)
+
+
 def marker_width(line: str) -> int:
     """The column at which a list item's text starts."""
     match = _MARKER.match(line)

@@ -40,7 +40,7 @@ def _criteria(found: list[Field]) -> list[str]:
     for field in (field for field in found if field.key == "acceptance criteria"):
         introduces_list = field.items and field.value.endswith(":")
         criteria += field.items if introduces_list else field.texts
-    return [re.sub(r"^\[[ xX]\]\s*", "", criterion) for criterion in criteria]
+    return [spelling.without_box(criterion) for criterion in criteria]
 
 
 def _derived_status(steps: list[Step]) -> str:

@@ -45,6 +45,10 @@ def known_word(value: str, meanings: Mapping[str, str]) -> Word | None:
     return Word(meaning, *first.span(1))
 
 
+def without_box(criterion: str) -> str:
+    return re.sub(r"^\[[ xX]\]\s*", "", criterion)
+
+
 def plain_id(typed: str) -> str:
     """`2a.1` for `Step M2a.1` and the like."""
     return re.sub(rf"^(?:milestone|{STEP_WORD})?[\s_-]*m?(?=\d)", "", typed.strip().lower())
