@@ -96,10 +96,13 @@ def _is_bare(value: str) -> bool:
 
 def with_score(value: str) -> str:
     """The factors, with the score that they give in front, unless it is there already."""
-    stated = None if _is_bare(value) else re.match(_NUMBER, value.lower())
-    if not rating(value) or (stated and int(stated[1]) == score(value)):
+    if not rating(value):
         return value
-    return f"{score(value)}% ({value})" if _is_bare(value) else f"{score(value)}% (was {value})"
+    due = score(value)
+    if _is_bare(value):
+        return f"{due}% ({value})"
+    stated = re.match(_NUMBER, value.lower())
+    return value if stated and int(stated[1]) == due else f"{due}% (was {value})"
 
 
 def of(item: Item) -> int:

@@ -17,13 +17,12 @@ _KINDS = (
     "|md|rst|txt|csv|json|jsonl|yaml|yml|toml|ini|cfg|xml|html|css|scss|j2|tf|proto|lock|ex|lua"
     "|dart|scala|gradle|graphql|prisma|ipynb"
 )
+_RUNNER = "(?:python3?|pytest|node|bash|sh)"
 _PATH = re.compile(
-    r"(?:(?:python3?|pytest|node|bash|sh) (?:-\w+ )*(?:pytest (?:-\w+ )*)?)?"  # and what it runs
+    rf"(?:{_RUNNER} (?:-\w+ )*(?:pytest (?:-\w+ )*)?)?"  # and what it runs
     rf"(?:\./)?((?:[\w.-]+/)*[\w-][\w.-]*\.(?:{_KINDS}))(?:[:#][\w:.-]+)?"
 )
-_TOKEN = re.compile(
-    r"`((?:python3?|pytest|node|bash|sh) [^`]*?\.\w+) [^`]*`|`([^`]+)`|[^\s`(),;*]+"
-)
+_TOKEN = re.compile(rf"`({_RUNNER} [^`]*?\.\w+) [^`]*`|`([^`]+)`|[^\s`(),;*]+")
 _NO_FILE = re.compile(
     r"(?i)(?:node|next|nuxt|vue|react|chart|three|d3|express)\.js"
     r"|(?:self|this|cls|req|request|res|resp|response)\.\w+"

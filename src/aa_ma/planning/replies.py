@@ -4,7 +4,7 @@ import json
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from aa_ma.planning.standing import ANGLES, CRITICAL, LINT, SEVERITIES, Finding
 from aa_ma.system import digests, redact, validation
@@ -31,10 +31,13 @@ class _Reported(BaseModel):
 
     @field_validator("severity", "where", "evidence", "fix", mode="before")
     @classmethod
-    def _as_text(cls, value: object, about: ValidationInfo) -> object:
-        """Models write null for nothing, and "Critical"."""
-        is_severity = about.field_name == "severity" and isinstance(value, str)
-        return "" if value is None else str(value).upper() if is_severity else value
+    def _null_is_empty(cls, value: object) -> object:
+        return "" if value is None else value
+
+    @field_validator("severity", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.upper() if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _is_founded(self) -> "_Reported":
