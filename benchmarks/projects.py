@@ -119,3 +119,13 @@ def write_notes(root: Path, count: int) -> Path:
         note = f"---\ntitle: Note {number}\ntags: [t{number % 20}]\n---\n\n{body}\n"
         (folder / f"note-{number}.md").write_text(note, "utf-8")
     return root
+
+
+def write_real_notes(root: Path, count: int) -> Path:
+    """Lines of the real tasks, so that they share words and file names with a step."""
+    logs = (path.read_text("utf-8") for path in sorted(CORPUS.glob("*/*/*.md")))
+    lines = [line.strip("-*# ") for log in logs for line in log.split("\n") if len(line) > 150]
+    (folder := Project(root).dev / "memory").mkdir(parents=True)
+    for number, line in enumerate(random.Random(1).sample(lines, count)):
+        (folder / f"note-{number}.md").write_text(f"# {line[:70]}\n\n{line}\n", "utf-8")
+    return root

@@ -19,8 +19,8 @@ from unittest import mock
 from harness import Bench, met, table
 from projects import CORPUS, copy_task, wind_back
 
-from aa_ma.continuity import brief
-from aa_ma.continuity.sessions import Inheritance
+from aa_ma.briefing import brief
+from aa_ma.briefing.sessions import Inheritance
 from aa_ma.tasks import model
 from aa_ma.tasks.task import Task
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import projects
 from harness import Bench, Call, hook, met, table
 
-from aa_ma.tasks.signature import signature
-from aa_ma.tasks.task import Task
+from aa_ma.tasks.task import Task, signature
 
 SESSION_START = {1: 4, 15: 4, 150: 6}
 PRE_COMPACT, COMMIT_CHECK, IDLE, LOOK, DONE = 9, 3.5, 1.5, 8, 20
@@ -60,12 +59,12 @@ def idle_hooks(used: Path, unused: Path) -> Iterator[Case]:
 
 
 def well_used(bench: Bench, root: Path, transcript: str) -> Iterator[Case]:
-    projects.commit_all(projects.write_notes(root, 100))
+    projects.commit_all(projects.write_real_notes(root, 500))
     for number in range(20):
         given = {"session_id": f"earlier-{number}", "transcript_path": transcript}
         bench.run(hook(root, "SessionEnd", "session_end", reason="other", **given))
     call = hook(root, "SessionStart", says="## Notes", source="startup", session_id="new")
-    yield "SessionStart, 1 task of 137 KB, 100 notes, 20 handoffs", call, SESSION_START[1]
+    yield "SessionStart, 1 task of 137 KB, 500 notes, 20 handoffs", call, SESSION_START[1]
 
 
 def turn_ends(root: Path, transcripts: dict[str, str]) -> Iterator[Case]:

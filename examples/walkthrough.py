@@ -51,7 +51,7 @@ def user_approves(milestone: str) -> None:
     print(json.loads(answer)["systemMessage"].splitlines()[-1])
 
 
-def make_repository(folder: Path) -> None:
+def make_repository(folder: Path, draft: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         sys.exit(f"{folder} is not empty; name a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -62,25 +62,25 @@ def make_repository(folder: Path) -> None:
     settings = {"user.name": "Walkthrough", "user.email": "walkthrough@example.invalid"}
     for key, value in (settings | {"commit.gpgsign": "false"}).items():
         subprocess.run(["git", "config", key, value], check=True)
-    Path(".git/info/exclude").write_text("draft.md\n")
-    shutil.copy(HERE / "draft.md", "draft.md")
+    Path(".git/info/exclude").write_text(f"{draft.name}\n")
+    shutil.copy(draft, draft.name)
 
 
 def first_milestone() -> None:
     write("sample.txt", "un café\ndeux thés\n")
-    aa_ma("done", "1.1", "--result", "Four words on two lines", "--stage", "sample.txt")
+    aa_ma("done", "1.1", "--result", "Four words on two lines", "--only", "--stage", "sample.txt")
     write("wordcount.py", COUNTER.format(separator='" "'))
-    aa_ma("done", "1.2", "--result", "Prints the count", "--stage", "wordcount.py")
+    aa_ma("done", "1.2", "--result", "Prints the count", "--only", "--stage", "wordcount.py")
     aa_ma("close", "1", refused=True)  # the counter misses line breaks, and the check sees it
     write("wordcount.py", COUNTER.format(separator=""))
     aa_ma("fact", "Split with no argument: splitting on a space misses line breaks.")
-    aa_ma("close", "1", "--result", "Counts across lines", "--stage", "wordcount.py")
+    aa_ma("close", "1", "--result", "Counts across lines", "--only", "--stage", "wordcount.py")
 
 
 def second_milestone() -> None:
     aa_ma("start", "2.1", "--answer", "Put it in USAGE.md")
     write("USAGE.md", "Run `python3 wordcount.py FILE`.\n")
-    aa_ma("done", "2.1", "--result", "One line of usage", "--stage", "USAGE.md")
+    aa_ma("done", "2.1", "--result", "One line of usage", "--only", "--stage", "USAGE.md")
     aa_ma("close", "2", refused=True)
     user_approves("2")
     aa_ma("close", "2")
@@ -88,7 +88,7 @@ def second_milestone() -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(tempfile.mkdtemp(prefix="aa-ma-"), "words")
-    make_repository(folder.resolve())
+    make_repository(folder.resolve(), HERE / "draft.md")
     aa_ma("new", "wordcount", "--from", "draft.md")
     first_milestone()
     second_milestone()

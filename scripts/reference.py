@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from aa_ma.cli import catalog
-from aa_ma.doctor.settings import all_sections
+from aa_ma.doctor import all_sections
+from aa_ma.system import errors
 from aa_ma.system.config import Section
+from aa_ma.tasks import events
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 MARKER = "<!-- The rest of this page is written by scripts/reference.py. -->\n"
@@ -24,7 +26,8 @@ def _spelling(action: argparse.Action) -> str:
     choices = "|".join(map(str, action.choices)) if action.choices else ""
     value = str(action.metavar or choices or action.dest.upper())
     shapes: dict[object, str] = {0: "", "?": f"[{value}]", "+": f"{value}...", "*": f"[{value}...]"}
-    return " ".join(filter(None, [*action.option_strings[-1:], shapes.get(action.nargs, value)]))
+    flags = ", ".join(flag for flag in action.option_strings if flag.startswith("--"))
+    return " ".join(filter(None, [flags, shapes.get(action.nargs, value)]))
 
 
 def _verb(parser: argparse.ArgumentParser, summary: str) -> Iterator[str]:
@@ -33,10 +36,16 @@ def _verb(parser: argparse.ArgumentParser, summary: str) -> Iterator[str]:
     plain = [a for a in actions if a not in nested]
     required = [_spelling(a) for a in plain if a.required or not a.option_strings]
     yield f"\n### `{' '.join([parser.prog, *required])}`\n\n{summary}\n"
-    if rows := [f"| `{_cell(_spelling(a))}` | {_cell(a.help)} |\n" for a in plain if a.help]:
+    if rows := [
+        f"| `{_cell(_spelling(a))}` | {_cell(a.help.replace('%%', '%'))} |\n"
+        for a in plain
+        if a.help
+    ]:
         yield from ("\n| Argument | Meaning |\n|---|---|\n", *rows)
     for group in nested:
-        helps = {choice.dest: choice.help or "" for choice in group._choices_actions}
+        helps = {
+            choice.dest: (choice.help or "").replace("%%", "%") for choice in group._choices_actions
+        }
         for name, inner in group.choices.items():
             yield from _verb(inner, inner.description or helps.get(name, ""))
 
@@ -68,8 +77,20 @@ def settings() -> Iterator[str]:
             yield f"| `{name}.{key}`{personal} | `{value}` | {meaning} |\n"
 
 
+def provenance() -> Iterator[str]:
+    yield "\n| Kind | Fields | Meaning |\n|---|---|---|\n"
+    for kind, event in events.KINDS.items():
+        yield f"| `{kind}` | {', '.join(event.keys.values())} | {_cell(event.__doc__ or '')} |\n"
+
+
+def codes() -> Iterator[str]:
+    yield "\n| `code` | Meaning |\n|---|---|\n"
+    yield from (f"| `{code}` | {meaning} |\n" for code, meaning in errors.CODES.items())
+
+
 def pages() -> dict[Path, str]:
     parts = {DOCS / "command-line.md": command_line(), DOCS / "configuration.md": settings()}
+    parts |= {DOCS / "file-format.md": provenance(), DOCS / "json.md": codes()}
     return {
         path: path.read_text("utf-8").partition(MARKER)[0] + MARKER + "".join(lines)
         for path, lines in parts.items()

@@ -1,10 +1,14 @@
+import gc
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
-from tests.repo import Repo
+from tests.repo import ROOT, Repo
 
 settings.register_profile(
     "seeded",
@@ -14,38 +18,106 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whatever modules this worker happens to have imported,
+# which no seed controls, and it has no setting for that.
+providers._get_local_constants = lambda: providers._local_constants
+
+# Whatever drives the real host or installs the plugin needs the wheels.
+SLOW_FIXTURE = "wheelhouse"
+INHERITED = (
+    *("CLAUDE", "ANTHROPIC", "CODEX_", "OPENAI_", "GEMINI_", "OPENCODE", "CURSOR_", "AMP_"),
+    *("AA_MA_", "XDG_", "GIT_"),
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the slow tests too")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Leave out the slow tests, unless they are asked for: by --all, a path, -k or -m."""
+    for item in items:
+        if SLOW_FIXTURE in item.fixturenames:
+            item.add_marker("slow")
+    if config.option.all or config.option.keyword or config.option.markexpr:
+        return
+    paths = {(config.invocation_params.dir / arg.split("::")[0]).resolve() for arg in config.args}
+    named = paths - {ROOT.resolve(), ROOT.resolve() / "tests"}
+    kept, slow = [], []
+    for item in items:
+        asked_for = any(map(item.path.resolve().is_relative_to, named))
+        (slow if item.get_closest_marker("slow") and not asked_for else kept).append(item)
+    config.hook.pytest_deselected(items=slow)
+    items[:] = kept
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection goes through every module and test
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """Makes an empty folder. Pytest's `mktemp` would first list all that it has made."""
+    parent = tmp_path_factory.mktemp("folders")
+    return lambda name: Path(tempfile.mkdtemp(prefix=name, dir=parent))
+
+
+@pytest.fixture(scope="session")
+def gitconfig(new_folder):
+    """No sample hooks to copy with each repository, and no second process after each commit."""
+    template = new_folder("git-template")
+    for name in ("hooks", "info"):
+        (template / name).mkdir()
+    return (
+        "[user]\nname = Tester\nemail = tester@example.invalid\n"
+        f'[init]\ndefaultBranch = main\ntemplateDir = "{template.as_posix()}"\n'
+        "[maintenance]\nauto = false\n"
+    )
+
+
+@pytest.fixture(scope="session")
+def no_agents(new_folder):
+    """First on PATH, it hides the developer's own agent programs, which would spend their money."""
+    folder = new_folder("no-agents")
+    for name in filter(shutil.which, ("claude", "codex", "gemini", "opencode")):
+        (folder / name).write_text("#!/bin/sh\necho 'no test may start this' >&2\nexit 97\n")
+        (folder / name).chmod(0o755)
+        (folder / f"{name}.cmd").write_text("@exit /b 97\n")
+    return folder
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """No test sees the real home folder, or the Claude Code session that may be running it."""
-    folder = tmp_path_factory.mktemp("home")
+def home(new_folder, gitconfig, no_agents, monkeypatch):
+    """No test sees the real home folder, or the agent session that may be running it."""
+    folder = new_folder("home")
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "ANTHROPIC", "AA_MA_", "XDG_", "GIT_")) and "SSL" not in name:
+        if name.startswith(INHERITED) and "SSL" not in name:
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    (folder / ".gitconfig").write_text(
-        "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n"
-    )
+    monkeypatch.setenv("PATH", f"{no_agents}{os.pathsep}{os.environ['PATH']}")
+    (folder / ".gitconfig").write_text(gitconfig, "utf-8")
     return folder
 
 
 @pytest.fixture
-def repo(tmp_path, home):
+def repo(tmp_path, home, advance):
     """A git repository with one commit and no task."""
-    return Repo.create(tmp_path / "project")
+    root = tmp_path / "project"
+    return advance(Repo(root), "start", lambda: Repo.create(root))
 
 
 @pytest.fixture(scope="session")
-def advance(tmp_path_factory):
+def advance(new_folder):
     """Bring a repository to a named state: by `work` the first time, then by copying."""
-    folder = tmp_path_factory.mktemp("states")
+    folder = new_folder("states")
 
     def to_state(repo, name, work):
         if (folder / name).exists():
-            repo.root.rename(tmp_path_factory.mktemp("replaced") / name)
+            if repo.root.exists():
+                repo.root.rename(new_folder("replaced") / name)
             shutil.copytree(folder / name, repo.root)
             repo.git("update-index", "-q", "--refresh")
         else:

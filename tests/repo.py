@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import forkserver
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
@@ -72,6 +74,7 @@ class Repo:
         self.root = Path(root)
         self.env = {}  # added to the environment of every call
         self.prefix = []  # a wrapper command for every call of aa-ma
+        self.real_process = False  # whether each call starts Python, where a fork would do
 
     @classmethod
     def create(cls, root):
@@ -81,16 +84,14 @@ class Repo:
         repo.commit("Start")
         return repo
 
-    def _run(self, argv, env=None, cwd=None, stdin=""):
-        return subprocess.run(
-            list(map(str, argv)),
-            cwd=self.root / (cwd or ""),
-            env={**os.environ, **self.env, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
+    def _options(self, env=None, cwd=None, stdin=""):
+        env = {**os.environ, **self.env, **(env or {})}
+        return {"cwd": self.root / (cwd or ""), "env": env, "input": stdin, "timeout": 300}
+
+    def _run(self, argv, **options):
+        argv = list(map(str, argv))
+        options = self._options(**options)
+        return subprocess.run(argv, capture_output=True, encoding="utf-8", **options)
 
     def git(self, *args):
         done = self._run(["git", *args])
@@ -101,9 +102,17 @@ class Repo:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
 
-    def run(self, *args, **options):
-        """Any exit code, but never a traceback or an internal error."""
-        done = self._run([*self.prefix, *AA_MA, *args], **options)
+    def run(self, *args, prepare=None, **options):
+        """Any exit code, but never a traceback or an internal error.
+
+        The call is a fork, unless it has a prefix, no git, or its own Python or locale variables.
+        """
+        call = self._options(**options)
+        if self.real_process or self.prefix or not forkserver.can_run(call["env"]):
+            assert not prepare, "only a fork can be prepared"
+            done = self._run([*self.prefix, *AA_MA, *args], **options)
+        else:
+            done = forkserver.run(list(map(str, args)), prepare=prepare, **call)
         assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
         return done
 

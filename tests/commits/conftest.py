@@ -14,7 +14,6 @@ def _build(folder):
     repo.write("src/keep.txt", "k\n")
     repo.commit(f"Plan\n\n{SIGNATURE}")
     for each in (repo, other):
-        shutil.rmtree(each.root / ".git/hooks", ignore_errors=True)
         each.write("a.txt", "a\n")
         each.git("add", "a.txt")
 

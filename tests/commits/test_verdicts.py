@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aa_ma.commits import shell
-from aa_ma.hooks import commit_check
-from aa_ma.hooks.event import Event
+from aa_ma.hosts.hooks import guards
+from aa_ma.hosts.hooks.event import Event
 from tests.commits.conftest import SIGNATURE
 
 HERE = Path(__file__).parent
@@ -30,7 +30,7 @@ def commands():
 
 def is_denied(project, command):
     payload = {"cwd": str(project.root), "tool_input": {"command": command}}
-    return commit_check.handle(Event(payload)) is not None
+    return guards.commit_check(Event(payload)) is not None
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from aa_ma.doctor.settings import all_sections
-from tests.continuity.helpers import FakeSession, stored_handoffs
+from aa_ma.doctor import all_sections
+from tests.briefing.helpers import FakeSession, stored_handoffs
 
 
 def findings(repo, **options):

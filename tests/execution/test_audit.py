@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from aa_ma.tasks.signature import signature
+from aa_ma.tasks.task import signature
 from tests.repo import needs_shared
 
 

@@ -19,6 +19,7 @@ def reject_commits(repo):
 
 
 def test_a_task_from_draft_to_archive(demo):
+    demo.real_process = True  # each call has its own hash seed, and only its own imports
     plan = demo.read("plan")
     assert "The greeting lives" in demo.read("reference")
     assert "Plain print" in demo.read("context-log")

@@ -1,6 +1,6 @@
 import pytest
 
-from aa_ma.tasks.signature import signature
+from aa_ma.tasks.task import signature
 
 
 @pytest.fixture

@@ -1,14 +1,11 @@
-"""Runs a verb in a forked child, which is quick, and can break it at any change to the disk."""
+"""Runs a verb in a forked child, and can break it at any change to the disk."""
 
 import errno
-import io
 import itertools
 import os
 import signal
 import sys
-import tempfile
-
-from aa_ma.cli import app
+from functools import partial
 
 _ALLOCATES = ("os.mkdir", "os.link")
 _CHANGES = (*_ALLOCATES, "os.rename", "os.remove", "os.rmdir", "subprocess.Popen")
@@ -18,47 +15,38 @@ def _creates(event, args):
     return event in _ALLOCATES or (event == "open" and bool(args[2] & (os.O_WRONLY | os.O_RDWR)))
 
 
+def _kill(number, count, event, args):
+    if (event in _CHANGES or _creates(event, args)) and next(count) == number:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _fill_disk(number, count, event, args):
+    if _creates(event, args) and args[0] != os.devnull and next(count) >= number:
+        path = args[event == "os.link"]
+        if not isinstance(path, int) and not os.path.exists(path):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+
+
 def kill_at(number):
     """Die just before the change with this number: a write, rename, removal or git call."""
-    count = itertools.count()
-
-    def hook(event, args):
-        if (event in _CHANGES or _creates(event, args)) and next(count) == number:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    return hook
+    return partial(_kill, number)
 
 
 def fill_disk_at(number):
     """From the write with this number on, nothing new fits."""
-    count = itertools.count()
-
-    def hook(event, args):
-        if _creates(event, args) and args[0] != os.devnull and next(count) >= number:
-            path = args[event == "os.link"]
-            if not isinstance(path, int) and not os.path.exists(path):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
-
-    return hook
+    return partial(_fill_disk, number)
 
 
-def run(repo, *argv, fault=None, stdin="", env=None):
-    """The exit code (-9 if killed) and all that was printed."""
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as printed:
-        if child := os.fork():
-            code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            printed.seek(0)
-            return code, printed.read()
-        code = 70
-        try:
-            os.chdir(repo.root)
-            os.environ.update({**repo.env, **(env or {})})
-            sys.stdout = sys.stderr = printed
-            sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
-            sys.dont_write_bytecode = True
-            if fault:
-                sys.addaudithook(fault)
-            code = app.run(list(argv))
-        finally:
-            printed.flush()
-            os._exit(code)
+def _prepare(fault):
+    signal.setitimer(signal.ITIMER_VIRTUAL, 30)
+    if fault:
+        sys.addaudithook(partial(fault, itertools.count()))
+
+
+def run(repo, *argv, fault=None, **options):
+    """The exit code (-9 if killed) and all that was printed.
+
+    A child that uses half a minute of CPU dies, and its exit code fails the test.
+    """
+    done = repo.run(*argv, prepare=partial(_prepare, fault), **options)
+    return done.returncode, done.stdout + done.stderr

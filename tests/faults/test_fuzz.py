@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aa_ma.hooks.dispatch import HANDLERS
-from aa_ma.system import transcript
+from aa_ma.hosts.claude import transcript
+from aa_ma.hosts.hooks.payload import HANDLERS
 from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import context_log, provenance, reference, roadmap
 from tests.faults import forked
@@ -57,6 +57,7 @@ def survives(repo, *argv, **options):
     return said
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(splices)
 def test_readers(edits):
@@ -71,6 +72,7 @@ def test_readers(edits):
     assert all(1 <= place.line <= lines for place in [*places, *context_log.read(text).entries])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind", ["tasks", "reference", "context-log", "provenance", "tests", "plan"]
 )
@@ -91,6 +93,7 @@ def test_verbs_on_a_mangled_task(demo, kind):
     attempt()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", ["new x --from draft.md", "import draft.md --name x"])
 def test_drafts_and_imports(repo, verb):
     @settings(max_examples=60)
@@ -109,6 +112,7 @@ KEYS = """session_id transcript_path prompt_id source trigger reason command_arg
 tool_response compact_summary last_assistant_message background_tasks"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("event", HANDLERS)
 def test_hook_payloads(demo, event):
     name, _, tool = event.partition(":")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aa_ma.hooks.dispatch import HANDLERS
+from aa_ma.hosts.hooks.payload import HANDLERS
 from tests.faults import forked
 from tests.repo import DRAFT
 
@@ -41,9 +41,9 @@ LINKED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linked", LINKED)
-def test_a_link_out_of_the_project(repo, tmp_path, linked):
-    repo.new_task("demo")
+def test_a_link_out_of_the_project(repo, demo, tmp_path, linked):
     for name in (".claude/dev/memory/note.md", "AGENTS.md", "CLAUDE.md"):
         repo.write(name, "# Note\n\nwords\n")
     repo.write(".claude/dev/aa-ma.toml", "")

@@ -1,7 +1,6 @@
 """Notes and agents that came with a clone: nothing hangs, runs or breaks out of its place."""
 
 import json
-import signal
 
 import pytest
 
@@ -19,18 +18,6 @@ FILES = {
     "python": '---\ntitle: !!python/object/apply:os.system ["touch ran"]\n---\n',
     "tildes": f"# T\n\n#tag [[id__AAAAAA]]\n{'~' * 900_000}",
 }
-
-
-@pytest.fixture(autouse=True)
-def _no_hang(monkeypatch):
-    """A child that uses half a minute of CPU dies, and its exit code fails the test."""
-    run = forked.app.run
-
-    def bounded(argv):
-        signal.setitimer(signal.ITIMER_VIRTUAL, 30)
-        return run(argv)
-
-    monkeypatch.setattr(forked.app, "run", bounded)
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -80,6 +67,8 @@ def test_a_module_that_is_a_bare_repository(demo, tmp_path):
 
 def test_a_committed_journal_is_not_believed(demo):
     demo.ok("capture", "Planted words")
+    (demo.root / ".git/aa-ma-memory/journal").rename(demo.root / ".aa-ma/memory/journal")
+    assert "Planted" in demo.ok("consolidate", "--prompt")
     victim = {"path": "code.txt", "old": None, "new": None}
     record = {"label": "x", "files": [victim], "moves": [], "new_folders": [], "staged": None}
     demo.write(".aa-ma/memory/pending/record.json", json.dumps(record))

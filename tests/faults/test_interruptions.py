@@ -93,13 +93,13 @@ def state(repo):
 FULL_DISK = [(name, forked.fill_disk_at) for name in ("new", "done", "rollback", "archive")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "fault"), [(name, forked.kill_at) for name in CASES] + FULL_DISK)
 def test_whole_or_absent(demo, tmp_path, monkeypatch, name, fault):
     argv, prepare, options = CASES[name]
     monkeypatch.setenv("AA_MA_APPROVE_UNATTENDED", "1")
     if prepare:
         prepare(demo)
-    shutil.rmtree(demo.root / ".git/hooks")  # sample files, which only slow the copies down
     unharmed = demo.copy(tmp_path / "unharmed")
     expected = int(name == "verify")  # its verdict is not a pass
     assert forked.run(unharmed, *argv, **options)[0] == expected
@@ -122,6 +122,7 @@ def test_whole_or_absent(demo, tmp_path, monkeypatch, name, fault):
     assert number > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victims", ["0", "$(ps -o ppid= -p $PPID)"], ids=["with git", "alone"])
 @pytest.mark.parametrize("moment", ["pre-commit", "post-commit"])
 @pytest.mark.parametrize("argv", [DONE, CASES["block"][0]], ids=["done", "block"])
@@ -174,6 +175,7 @@ grep -c "STEP COMPLETE" .claude/dev/active/demo/*.log
 """
 
 
+@pytest.mark.slow
 def test_a_disk_that_is_really_full(demo, tmp_path):
     with_new_file(demo)
     (tmp_path / "small").mkdir()

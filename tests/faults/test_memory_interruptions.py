@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from aa_ma.memory.note import ID
+from aa_ma.memory.notes.note import ID
 from aa_ma.system.files import TEMP_SUFFIX
 from tests.faults import forked
 from tests.memory.helpers import AGENT
@@ -47,7 +47,6 @@ def project(demo, home):
     for agents, notes in ((demo.root, ".claude/dev/memory"), (home, ".local/share/aa-ma/notes")):
         demo.write(agents / ".claude/agents/reviewer.md", AGENT)
         demo.write(agents / notes / "lesson.md", f"---\nagent: reviewer\n---\nMind {notes}.\n")
-    shutil.rmtree(demo.root / ".git/hooks")  # sample files, which only slow the copies down
     return demo
 
 
@@ -55,7 +54,7 @@ def state(repo, home):
     """The shape of each file that holds something: ids and times differ from run to run."""
     kept = [
         *repo.snapshot(),
-        *repo.root.glob(".aa-ma/memory/journal/*"),
+        *repo.root.glob(".git/aa-ma-memory/journal/*"),
         *(path for part in (".claude", ".local/share") for path in (home / part).rglob("*.md")),
         *home.glob(".local/state/aa-ma/learning-undo.json"),
     ]
@@ -66,6 +65,7 @@ def state(repo, home):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_whole_or_absent(project, home, tmp_path, name):
     argv, before = CASES[name]

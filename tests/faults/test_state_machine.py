@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -117,6 +118,7 @@ def machine_for(template, closings):
     return Machine
 
 
+@pytest.mark.slow
 def test_random_verbs_and_edits(demo):
     demo.reach_gate()
     closings = []

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-Turn = tuple[Json, int]  # one content block, and input tokens (980_000 provokes auto-compaction)
+Turn = tuple[Json | list[Json], int]  # content, and input tokens (980_000 provokes compaction)
 
 
 def say(text: str, input_tokens: int = 100) -> Turn:
@@ -27,15 +27,17 @@ def _events(turn: Turn, model: str) -> Iterator[Json]:
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
     message |= {"model": model, "content": [], "stop_reason": None, "usage": usage}
     yield {"type": "message_start", "message": message}
-    if block["type"] == "text":
-        start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
-    else:
-        start = {**block, "id": f"toolu_{uuid.uuid4().hex[:24]}", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    yield {"type": "content_block_start", "index": 0, "content_block": start}
-    yield {"type": "content_block_delta", "index": 0, "delta": delta}
-    yield {"type": "content_block_stop", "index": 0}
-    reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
+    blocks = block if isinstance(block, list) else [block]
+    for index, block in enumerate(blocks):
+        if block["type"] == "text":
+            start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            start = {**block, "id": f"toolu_{uuid.uuid4().hex[:24]}", "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    reason = "tool_use" if any(each["type"] == "tool_use" for each in blocks) else "end_turn"
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
     yield {"type": "message_stop"}
 

@@ -1,8 +1,11 @@
 import os
 from collections.abc import Iterator
+from contextlib import closing
 
 import pytest
 
+from tests.host.other_api import OtherApi
+from tests.host.others import Others, are_installed
 from tests.host.rig import Rig
 from tests.install.plugin import (
     built_runtime,
@@ -34,3 +37,19 @@ def rig(bare_rig, plugin, built_runtime) -> Rig:
     (cache / "runtime").symlink_to(built_runtime)
     bare_rig.plugin_dirs.append(plugin)
     return bare_rig
+
+
+@pytest.fixture
+def others(rig) -> Iterator[Others]:
+    """Codex, Gemini CLI and OpenCode beside Claude Code."""
+    if not are_installed():
+        pytest.skip("the pinned Codex, Gemini CLI and OpenCode are missing: scripts/install-hosts")
+    with closing(OtherApi()) as api:
+        yield Others(rig, api)
+
+
+@pytest.fixture
+def sandboxed(others) -> Others:
+    if others.rig.sh("codex", "sandbox", "--", "true", check=False).returncode:
+        pytest.skip("Codex's sandbox cannot start here")
+    return others

@@ -61,3 +61,14 @@ def test_ordinary_tool_calls_start_no_process_of_ours(guarded):
     assert tool_hooks(session) == []
     session.send("commit", bash("git commit --dry-run -m x || true"))
     assert tool_hooks(session.close()) == ["PreToolUse", "PostToolUse"]
+
+
+def test_the_powershell_tool_meets_the_guard(guarded):
+    """Claude Code only needs to find a `pwsh`: a command that is denied never gets to it."""
+    (guarded.bin / "pwsh").write_text("#!/bin/sh\nexit 1\n")
+    (guarded.bin / "pwsh").chmod(0o755)
+    guarded.env["CLAUDE_CODE_USE_POWERSHELL_TOOL"] = "1"
+    command = "git add .; if ($?) { git commit -m @'\nunsigned\n'@ }"
+    script = [tool("PowerShell", command=command), say("done")]
+    run = guarded.run("go", script, args=["--allowedTools", "PowerShell"])
+    assert SIGNATURE in run.tool_results[0]["content"]

@@ -13,7 +13,7 @@ def test_the_always_on_cost(bare_rig, plugin):
     details = bare_rig.sh(bare_rig.claude, "plugin", "details", "aa-ma").stdout
     assert all(skill in details for skill in SKILLS.split())
     number, thousands = re.search(r"Always-on:\s+~([\d,.]+)(k?) tok", details).groups()
-    assert float(number.replace(",", "")) * (1000 if thousands else 1) <= 1200
+    assert float(number.replace(",", "")) * (1000 if thousands else 1) <= 800
 
 
 def test_each_command_works_by_its_bare_name(rig):

@@ -74,7 +74,8 @@ def test_install_plan_execute_approve_archive(bare_rig, plugin_repo):
         write(rig, ".aa-ma/draft.md", DRAFT),
         bash("aa-ma new demo --from .aa-ma/draft.md"),
     )
-    assert "greet the world" in run.seen(0) and "Created" in results(run)[-1][1]
+    assert run.seen(0).count("greet the world") == 1 and "Created" in results(run)[-1][1]
+    assert "Write one draft" in run.seen(0) and "**Scale:** lite" in run.seen(0)
 
     run = session(
         "/execute-aa-ma-step",
@@ -82,7 +83,7 @@ def test_install_plan_execute_approve_archive(bare_rig, plugin_repo):
         write(rig, "greet.py", "print('hi')\n"),
         bash("aa-ma done 1.1 --result 'wrote `greet.py`' --fact 'No input' --stage greet.py"),
     )
-    assert "demo step 1.1" in run.seen(0) and "Executing an AA-MA task" in run.seen()
+    assert "demo step 1.1" in run.seen(0) and "You do the work" in run.seen(0)
     assert "ask: demo step 1.2" in results(run)[-1][1]
 
     run = session(
@@ -189,5 +190,6 @@ def test_the_manuals_headless_run(rig):
     plan(rig)
     rig.install(rig.plugin_dirs[0])
     rig.api.script = [bash("aa-ma done 1.1 --result r"), say("ok")]
-    rig.sh("sh", "-c", *pages.fences(ROOT / "docs/unattended.md", "sh"))
+    (headless,) = [each for each in pages.fences(ROOT / "docs/run.md", "sh") if "claude -p" in each]
+    rig.sh("sh", "-c", headless)
     assert next_action(rig) == "ask"

@@ -85,3 +85,36 @@ def test_with_default_settings_the_api_sees_no_call_from_us(rig):
     wait_for(lambda: captured(rig))
     assert [request["kind"] for request in rig.api.requests] == ["main", "main"]
     assert agent.read_bytes() == before
+
+
+def test_a_note_comes_up_when_its_file_is_read(rig):
+    for name in ("src/db.py", "src/other.py"):
+        (rig.project / name).parent.mkdir(exist_ok=True)
+        (rig.project / name).write_text("pass\n")
+    note = rig.project / ".claude/dev/memory/old.md"
+    note.parent.mkdir(parents=True)
+    note.write_text("---\ncreated: 2020-01-01\n---\n# Locks\nClose the zebra cursor in src/db.py.")
+    reads = [tool("Read", file_path=str(rig.project / f"src/{n}.py")) for n in ("other", "db")]
+    run = rig.run("hello", [*reads, say("Read.")])
+    assert ["zebra cursor" in run.seen(index) for index in range(3)] == [False, False, True]
+
+
+def test_archiving_distils_the_task_with_no_other_model(rig):
+    folder = rig.project / ".claude/dev/active/old"
+    folder.mkdir(parents=True)
+    step = f"### Step 1.1: Deploy\n- Status: COMPLETE\n- Result Log: {SAID}\n"
+    (folder / "old-tasks.md").write_text(f"## Milestone 1: Ship\n- Status: COMPLETE\n\n{step}")
+    (rig.project / ".claude/settings.local.json").write_text(
+        json.dumps({"permissions": {"allow": ["Bash(aa-ma archive *)"]}})
+    )
+    proposal = json.dumps({"notes": [NOTE]})
+    script = [
+        tool("Bash", command="aa-ma archive --prompt"),
+        tool("Write", file_path=str(rig.project / ".aa-ma/proposal.json"), content=proposal),
+        tool("Bash", command="aa-ma consolidate --file .aa-ma/proposal.json"),
+        say("Archived."),
+    ]
+    run = rig.run("/archive-aa-ma", script)
+    assert not [result for result in run.tool_results if result.get("is_error")]
+    assert SAID in run.tool_results[0]["content"] and "Cost: " in run.tool_results[0]["content"]
+    assert NOTE["title"] in rig.aa_ma("note", "list").stdout and our_calls(rig) == []

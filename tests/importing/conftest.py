@@ -5,6 +5,7 @@ from aa_ma.system.project import Project
 from aa_ma.tasks import create
 
 SIGNS = {"COMPLETE": "x", "PENDING": ".", "ACTIVE": ">", "SKIPPED": "s", "BLOCKED": "!"}
+SIGNS["DEFERRED"] = "d"
 
 
 @pytest.fixture

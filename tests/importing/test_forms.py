@@ -35,6 +35,7 @@ LINES += ["- [ ] T002 (depends on T003)", "- [ ] T003 (depends on T002)", "Depen
 LINES += ["- [ ]", "-", "#", "## Phase", "| a |", "## Decisions", "- Gate: HARD", "- ```"]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(lines=st.lists(st.sampled_from(LINES), max_size=30))
 def test_any_mixture_is_refused_or_gives_a_sound_task(tmp_path_factory, lines):

@@ -119,7 +119,7 @@ def test_spec_kit(bring):
     assert criteria == [["CI is green"], ["An offer can be posted"]]
     assert "Storage: SQLite (One file)" in task.text("context-log")
     assert research in task.text("plan")
-    assert ["T099" in imported.notes[0], "(line 25)" in imported.notes[1]] == [True, True]
+    assert ["T099" in imported.notes[1], "(line 25)" in imported.notes[0]] == [True, True]
 
 
 def test_planning_with_files(bring):

@@ -81,3 +81,19 @@ def test_text_stays_text(repo):
 @pytest.mark.parametrize("response", [{"plan": "1. a", "isAgent": True}, {"plan": None}, "text"])
 def test_no_offer_without_a_plan_that_the_user_accepted(repo, response):
     assert repo.hook("PostToolUse", tool_name="ExitPlanMode", tool_response=response) == {}
+
+
+def test_checks_and_strict_proof_are_added_as_the_command_says(repo):
+    repo.ok("import", repo.write("p.md", "## Phase 1: Dig\n- [x] a\n- [ ] b\n"), "--name", "demo")
+    checks = repo.write(".aa-ma/checks-1.yaml", "- name: deep\n  command: exit 3\n  covers: [1]\n")
+    repo.ok("amend", "change", "M1", "--checks", checks, "--criterion", "Deep", "--reason", "r")
+    repo.ok("done", "1.2", "--result", "Dug")
+    repo.ok("amend", "proof", "strict", "--reason", "r")
+    assert "deep" in repo.refused("close", "1")
+
+
+def test_the_article_and_the_hint_for_an_open_fence(repo):
+    plan = repo.write("openspec/changes/pond/tasks.md", "## 1. Dig\n- [ ] 1.1 Mark out\n\n```\n")
+    said = repo.ok("import", plan, "--dry-run")
+    assert "from an OpenSpec plan" in said
+    assert "add ``` where it ends" in said

@@ -87,3 +87,19 @@ def test_a_folder_without_git(tmp_path):
     plain.write("main.py", "from lib import a\n")
     assert paths(impact(plain, "lib")["dependants"]) == {"main.py"}
     assert "not a git repository" in plain.ok("impact", "lib/a.py")
+
+
+@pytest.mark.parametrize(
+    ("target", "near", "deep"),
+    [
+        ("shop/__init__.py", "from . import RATE", "from .. import RATE"),
+        ("shop/index.ts", "import {rate} from '.'", "const s = require('../index.js')"),
+        ("shop/mod.rs", "use super::RATE;", "use super::super::RATE;"),
+    ],
+)
+def test_a_package_is_reached_from_inside_without_its_name(repo, target, near, deep):
+    repo.write(target, "")
+    lines = {"shop/a": near, "shop/sub/b": deep, "shop/sub/c": near, "shop/d": deep, "toys/e": near}
+    for path, line in lines.items():
+        repo.write(path, f"{line}\n")
+    assert paths(impact(repo, target)["dependants"]) == {"shop/a", "shop/sub/b"}

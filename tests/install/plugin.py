@@ -97,10 +97,8 @@ def plugin_repo(run_folder, plugin) -> Path:
     return once(run_folder / "plugin-repo", fill)
 
 
-@pytest.fixture(scope="session")
-def wheelhouse(pytestconfig, run_folder) -> Path:
+def wheels(requirements: Path, pytestconfig: pytest.Config, run_folder: Path) -> Path:
     """Wheels of the pinned dependencies and the build backend: the suite's only download."""
-    requirements = ROOT / "requirements.txt"
     key = hashlib.sha256(requirements.read_bytes() + sys.version.encode()).hexdigest()[:12]
     cache = getattr(pytestconfig, "cache", None)
 
@@ -109,6 +107,11 @@ def wheelhouse(pytestconfig, run_folder) -> Path:
         succeed(*download, "-d", folder, "-r", requirements, "hatchling", env=DEVELOPER_ENV)
 
     return once((cache.mkdir("wheelhouse") if cache else run_folder) / key, fill)
+
+
+@pytest.fixture(scope="session")
+def wheelhouse(pytestconfig, run_folder) -> Path:
+    return wheels(ROOT / "requirements.txt", pytestconfig, run_folder)
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ def plant_modules(folder: Path) -> None:
     (folder / "planted.pth").write_text("import os; os._exit(7)\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["machine", "pip_machine"])
 def test_the_projects_modules_and_settings_have_no_effect(request, kind):
     machine = request.getfixturevalue(kind)

@@ -25,6 +25,7 @@ def watch_compiling(plugin: Path) -> None:
     (plugin / "src" / "aa_ma" / "late.py").write_text("VALUE = 1\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["machine", "pip_machine"])
 def test_once_built_nothing_is_compiled_or_written(request, kind):
     machine = request.getfixturevalue(kind)
@@ -83,6 +84,6 @@ def test_an_idle_hook_of_the_real_program_imports_no_dependency(machine, built_r
     done = machine.run("hook", stdin=json.dumps(payload))
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, done.stdout) == (0, "")
-    assert "aa_ma.hooks.dispatch" in imported
+    assert "aa_ma.hosts.hooks.payload" in imported
     libraries = {path.name for path in built_runtime.glob("*/lib/*")}
     assert not imported & {"site", "first_use", "pathlib", "typing", "subprocess", *libraries}

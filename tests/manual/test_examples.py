@@ -11,6 +11,9 @@ from tests.manual import pages
 from tests.manual.shell import shell
 from tests.repo import ROOT, Repo
 
+DRAFT = (ROOT / "examples/draft.md").read_text("utf-8")
+NO_NEW_FILES = DRAFT.replace(" (new)", "")  # for pages that finish a step with other files
+
 
 def sessions(path):
     """Each command of the page's console blocks, with the lines that it is said to print."""
@@ -29,8 +32,7 @@ def with_blocks(language):
 
 @with_blocks("console")
 def test_console_blocks(repo, page):
-    draft = (ROOT / "examples/draft.md").read_text("utf-8")
-    repo.new_task("wordcount", draft)
+    repo.new_task("wordcount", DRAFT if page.name == "first-task.md" else NO_NEW_FILES)
     for command, shown in sessions(page):
         done = shell(repo, command)
         printed = " ".join((done.stdout + done.stderr).split())
@@ -40,12 +42,12 @@ def test_console_blocks(repo, page):
             assert re.search(pattern, printed), (command, line, printed)
 
 
-@pytest.mark.parametrize("name", ["gates.md", "learning.md", "memory.md"])
+@pytest.mark.parametrize("name", ["gates.md", "memory.md"])
 def test_shell_blocks_that_need_no_other_service(repo, home, monkeypatch, name):
     repo.write(".claude/dev/allowed_signers", "")
     repo.write("AGENTS.md", "# Agents\n")
     repo.commit("Set up")
-    repo.new_task("wordcount", (ROOT / "examples/draft.md").read_text("utf-8"))
+    repo.new_task("wordcount", NO_NEW_FILES)
     repo.ok("done", "1.1", "--result", "r")
     repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     Repo(home).write(".claude/agents/reviewer.md", "---\nname: reviewer\n---\nReview.\n")
@@ -85,7 +87,7 @@ def test_json_blocks(page):
 def test_the_checks_and_roadmap_of_the_reference_pages(repo):
     (roadmap, _) = pages.fences(ROOT / "docs/file-format.md", "markdown")
     repo.old_task("demo", "## Milestone 1: Earlier\n- Status: COMPLETE\n" + roadmap)
-    repo.write(repo.path("tests"), pages.fences(ROOT / "docs/gates.md", "yaml")[0])
+    repo.write(repo.path("tests"), pages.fences(ROOT / "docs/proof.md", "yaml")[0])
     assert repo.json("status")["tasks"][0]["problems"] == []
     assert repo.next() == ("ask", "2.1")
 

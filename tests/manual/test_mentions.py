@@ -7,7 +7,7 @@ import frontmatter
 import pytest
 
 from aa_ma.cli import catalog
-from aa_ma.doctor.settings import all_sections
+from aa_ma.doctor import all_sections
 from tests.manual import pages
 from tests.repo import ROOT
 
@@ -58,7 +58,7 @@ def test_calls(page):
 
 
 def test_a_wrong_call_would_be_noticed():
-    assert ["done", "STEP", "--result", "TEXT", "--stage", "PATH", "PATH"] in list(
+    assert ["done", "STEP", "--result", "TEXT", "--only", "--stage", "PATH..."] in list(
         calls(COMPONENTS["aa-ma-execution"])
     )
     for verb, words in (("finish", []), ("done", ["--outcome"])):

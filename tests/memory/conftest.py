@@ -47,9 +47,9 @@ def model(tmp_path_factory, home):
 
 
 @pytest.fixture(autouse=True)
-def no_real_claude(tmp_path_factory, monkeypatch):
+def no_real_claude(new_folder, monkeypatch):
     """Whatever a test does, the `claude` that it finds is this one, which only fails."""
-    folder = tmp_path_factory.mktemp("bin")
+    folder = new_folder("bin")
     (folder / "claude").write_text("#!/bin/sh\necho 'not logged in' >&2\nexit 7\n")
     (folder / "claude").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

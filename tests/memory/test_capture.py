@@ -1,7 +1,7 @@
 import json
 
-from aa_ma.memory import journal
 from aa_ma.memory.api import Memory
+from aa_ma.memory.journal import queue
 from tests.memory.helpers import SECRET, add, configure, jsonl, transcript, waiting
 
 
@@ -37,8 +37,20 @@ def test_a_long_session_is_bounded_and_the_users_words_come_first(demo, tmp_path
     turns = [text for n in range(200) for text in (f"rule {n}.", "x" * 990 + f" {SECRET} " * 50)]
     demo.hook("SessionEnd", transcript_path=transcript(tmp_path / "t.jsonl", *turns))
     (text,) = texts(demo)
-    assert len(text) <= journal.MAX_CHARACTERS and "a1B2" not in text
+    assert len(text) <= queue.MAX_CHARACTERS and "a1B2" not in text
     assert all(f"rule {n}." in text for n in range(200))
+
+
+def test_the_hosts_own_lines_are_not_captured(demo, tmp_path):
+    typed = {"type": "queued_command", "commandMode": "prompt", "prompt": "never use tabs"}
+    lines = [
+        {"type": "user", "isMeta": True, "message": {"content": "<local-command-caveat>x"}},
+        {"type": "user", "message": {"content": "<command-name>/rename</command-name>"}},
+        {"type": "assistant", "message": {"model": "<synthetic>", "content": "No response."}},
+        {"type": "attachment", "attachment": typed},
+    ]
+    demo.hook("SessionEnd", transcript_path=jsonl(tmp_path / "t.jsonl", lines))
+    assert texts(demo) == ["user: never use tabs"]
 
 
 def test_a_project_that_does_not_use_aa_ma_is_left_alone(repo, tmp_path):
@@ -57,14 +69,15 @@ def test_capture_can_be_turned_off(demo, home, tmp_path):
 
 
 def test_only_the_oldest_sessions_are_dropped_from_a_full_journal(repo, tmp_path, monkeypatch):
-    from aa_ma.memory import capture, harnesses
+    from aa_ma.hosts import transcripts
+    from aa_ma.memory.journal import capture
 
-    monkeypatch.setattr(journal, "MAX_SESSIONS", 2)
+    monkeypatch.setattr(queue, "MAX_SESSIONS", 2)
     memory = Memory(repo.root)
     memory.capture("by hand")
     for text in "abca":
         path = transcript(tmp_path / "t.jsonl", text)
-        capture.session(memory.project, harnesses.claude({"transcript_path": path}))
+        capture.session(memory.project, transcripts.claude({"transcript_path": path}))
     assert texts(repo) == ["by hand", "user: b", "user: c"]
 
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from aa_ma.memory import similarity
 from aa_ma.memory.api import Memory
+from aa_ma.memory.notes import similarity
 from aa_ma.system.errors import AaMaError
 from tests.memory.helpers import NOTES, SECRET, add, configure, notes, waiting
 
@@ -91,6 +92,7 @@ def test_a_clone_cannot_set_the_command(repo, memory):
     assert not (repo.root / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_write_leaves_all_or_nothing(repo, tmp_path):
     outcomes = set()
     for count in range(1, 12):
@@ -152,7 +154,8 @@ def test_a_near_duplicate_updates_and_a_contradiction_supersedes(repo, memory):
 @pytest.mark.parametrize(
     ("old", "new", "relation"),
     [
-        ("Run the tests with pytest", "Always run tests with pytest.", "same"),
+        ("Run the tests with pytest", "run the  tests with pytest.", "same"),
+        ("Run the tests with pytest", "Always run tests with pytest.", None),
         ("Use tabs, not spaces", "Use spaces, not tabs", None),
         ("Commit the generated lock files", "Do not commit the generated lock files", None),
         (
@@ -161,12 +164,52 @@ def test_a_near_duplicate_updates_and_a_contradiction_supersedes(repo, memory):
             None,
         ),
         ("部署只在周五进行", "部署只在周五进行。", "same"),
+        ("每个周五下午都要部署测试环境", "每个周五下午都不要部署测试环境", None),
+        ("The parser is written in C++", "The parser is written in C#", None),
     ],
 )
 def test_notes_that_differ_in_substance_are_not_folded(repo, old, new, relation):
     add(repo, old)
-    found = similarity.match(new, new, notes(repo).values())
+    found = similarity.find(new, new, notes(repo).values())
     assert (found and found[0]) == relation
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Retry when the count is >= 3", "Retry when the count is < 3"),
+        ("Set the pool's limit to -1", "Set the pool's limit to 1"),
+        ("Copy it with cp -r", "Copy it with cp -R"),
+        ("In jobs, call user.save!", "In jobs, call user.save"),
+        ("Wir deployen nicht am Freitag", "Wir deployen am Freitag"),
+        ("Wir deployen am Freitag", "Wir deployen nicht am Freitag"),
+        ("Не деплоить сервис в пятницу", "Деплоить сервис в пятницу"),
+        ("周五禁止部署测试环境", "周五部署测试环境"),
+    ],
+)
+def test_the_opposite_under_the_same_title_replaces_the_note(repo, old, new):
+    memory = Memory(repo.root)
+    memory.consolidate([{"title": "Rule", "body": old}])
+    assert memory.consolidate([{"title": "Rule", "body": old}])[0].startswith("Confirmed")
+    assert "Confirmed" not in str(memory.consolidate([{"title": "Rule", "body": new}]))
+    assert [note.body for note in notes(repo).values()] == [new]
+    assert old in [note.body for note in notes(repo, everything=True).values()]
+
+
+def test_other_words_under_the_same_title_are_kept_and_put_to_the_model(repo):
+    old = add(repo, "Tag the commit, push the tag, then publish the wheel", title="Release")
+    said = Memory(repo.root).consolidate([{"title": "Release", "body": "Tag the commit"}])
+    assert len(notes(repo)) == 2 and f"aa-ma note supersede {old} --by id__" in said[1]
+
+
+def test_the_model_sees_the_note_that_one_line_of_an_entry_touches(repo):
+    for n in range(80):
+        repo.write(f"{NOTES}/{n}.md", f"# Parser case {n}\nThe parser tests cover table row {n}.")
+    touched = "---\ncreated: 2020-01-01\n---\n# Releases\nRelease with cz bump, never by hand."
+    repo.write(f"{NOTES}/release.md", touched)
+    lines = [f"- The parser tests cover another table row, case {n}." for n in range(200)]
+    repo.ok("capture", "\n".join([*lines, "- cz bump failed, so the release was tagged by hand."]))
+    assert "Release with cz bump, never by hand." in repo.ok("consolidate", "--prompt")
 
 
 def test_one_project_does_not_overrule_an_organisation(repo, memory):
@@ -180,20 +223,20 @@ def test_one_project_does_not_overrule_an_organisation(repo, memory):
 def test_the_cron_and_launchd_commands_run_in_a_bare_environment(
     repo, model, home, tmp_path, monkeypatch
 ):
-    from aa_ma.memory import schedule
+    from aa_ma.cli.verbs import consolidate
 
     own = repo.copy(tmp_path / "it's 100% odd")
     memory = Memory(own.root)
     memory.capture("words")
     model.replies([PORT])
-    monkeypatch.setattr(schedule, "_program", lambda plugin: f"'{sys.executable}' -m aa_ma")
-    line = schedule.snippet(memory.project, "cron").splitlines()[-1].split(" ", 5)[5]
+    monkeypatch.setattr(consolidate, "_program", lambda plugin: f"'{sys.executable}' -m aa_ma")
+    line = consolidate.snippet(memory.project, "cron").splitlines()[-1].split(" ", 5)[5]
     assert "%" not in line.replace("\\%", "")
     subprocess.run(line.replace("\\%", "%"), shell=True, env={"HOME": str(home)}, check=True)
     assert len(notes(own)) == 1
     memory.capture("more words")
     model.replies([])
-    plist = plistlib.loads(schedule.snippet(memory.project, "launchd").encode())
+    plist = plistlib.loads(consolidate.snippet(memory.project, "launchd").encode())
     subprocess.run(plist["ProgramArguments"], env={"HOME": str(home)}, check=True)
     assert waiting(own) == []
 
@@ -209,12 +252,19 @@ def test_systemd_accepts_the_units(repo, tmp_path):
 
 
 def test_a_timer_finds_the_plugin_after_an_update(repo, tmp_path):
-    from aa_ma.memory import schedule
+    from aa_ma.cli.verbs import consolidate
 
     versions = tmp_path / "my plugins/plugins/cache/aa-ma/aa-ma"
     for age, version in enumerate(("0.9.0", "0.10.0")):
         launcher = repo.write(versions / version / "bin/aa-ma", f"#!/bin/sh\necho {version}\n")
         launcher.chmod(0o755)
         os.utime(launcher, (age, age))
-    program = schedule._program(versions / "0.9.0")
+    program = consolidate._program(versions / "0.9.0")
     assert subprocess.check_output(program, shell=True, text=True) == "0.10.0\n"
+
+
+def test_the_model_can_be_called_from_a_thread(repo, model):
+    memory = Memory(repo.root)
+    memory.capture("Words")
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(memory.consolidate).result() == ["Journal: 1 used, 0 waiting."]

@@ -142,3 +142,4 @@ def test_a_warm_brief_imports_no_parser(repo):
     )
     said = subprocess.check_output([sys.executable, "-c", code], cwd=repo.root, text=True).split()
     assert said[0] == "1" and not {"yaml", "pydantic", "jinja2", "markdown_it"} & set(said)
+    assert "subprocess" not in said

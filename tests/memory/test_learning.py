@@ -1,7 +1,7 @@
 import pytest
 
-from aa_ma.memory import privacy
 from aa_ma.memory.api import Memory
+from aa_ma.memory.notes import scopes
 from tests.memory.helpers import AGENT, SECRET, add, add_agent, configure, notes, transcript
 from tests.repo import Repo
 
@@ -30,7 +30,7 @@ def turn(repo, home, model, tmp_path):
 
 def test_bullets_are_written_once_and_can_be_undone(repo, agent):
     add(repo, "Check error paths first", agent="reviewer")
-    add(repo, "check error paths first!", agent="reviewer")
+    add(repo, "check error paths first.", agent="reviewer")
     add(repo, "Be brief", agent="reviewer")
     assert "+ " in repo.ok("learn", "--dry-run") and agent.read_bytes() == AGENT
     repo.ok("learn")
@@ -82,9 +82,9 @@ def test_what_gives_a_project_away(tmp_path):
     repo.write("src/pay/card.py", "")
     project = Memory(repo.root).project
     private = ["ShopCart is slow", "see src/pay/", "db.corp is down", "mail a@b.example", SECRET]
-    assert [words for words in private if not privacy.is_private(project, words)] == []
+    assert [words for words in private if not scopes.is_private(project, words)] == []
     general = ["Read README.md and/or the tests, e.g. first.", "Prefer pytest in a project."]
-    assert [words for words in general if privacy.is_private(project, words)] == []
+    assert [words for words in general if scopes.is_private(project, words)] == []
 
 
 def test_it_is_off_by_default_and_a_clone_cannot_turn_it_on(repo, agent, model, tmp_path):

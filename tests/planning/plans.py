@@ -1,6 +1,7 @@
 from tests.repo import ROOT
 
-FULL = (ROOT / "examples/draft.md").read_text("utf-8")
+# Not strict, so that a test can finish a step without writing its files.
+FULL = (ROOT / "examples/draft.md").read_text("utf-8").replace("**Proof:** strict\n", "")
 LITE = (ROOT / "examples/draft-lite.md").read_text("utf-8")
 
 

@@ -127,3 +127,84 @@ def test_a_bad_amendment_changes_nothing(demo, bad):
     demo.refused("amend", *bad, "--reason", "r")
     assert "Would drop" in amend(demo, "drop", "1.1", "--dry-run")
     assert demo.snapshot() == before
+
+
+LIMITS = """\
+# Limits
+## Facts
+- Retries wait 30 s
+## Milestone 1: Limits
+- Gate: HARD
+- Acceptance Criteria: It waits 30 s
+```yaml checks
+- {name: waits, command: echo 30, expected: "30"}
+```
+### Task 1.1: Start
+- Mode: AFK
+### Task 1.2: Wait 30s
+- Action: LONG Wait 30 s, keep 300 rows of 1.30 kB, and try 5 times. LONG
+- Acceptance Criteria:
+  - It gives up after 5 tries
+  - It is quiet
+```yaml checks
+- command: test 30 -gt 5
+```
+### Task 1.3: Document the 30 s
+""".replace("LONG", "And so on for many more words. " * 4)
+
+
+def test_replacing_words_in_several_items_is_one_act_with_one_approval(repo):
+    repo.new_task("demo", LIMITS)
+    call = ("change", "1.2", "M1", "--replace", "30", "45", "--replace", "5", "7")
+    before, commits = repo.snapshot(), repo.git("rev-list", "--count", "HEAD")
+    refusal = repo.refused("amend", *call, "--reason", "r")
+    assert repo.snapshot() == before
+    repo.approve(re.search(r"/aa-ma-approve ([\w-]+)", refusal)[1])
+    said = amend(repo, *call)
+    assert "Wait [30 → 45] s, keep 300" in said and "Next" not in said and len(said) < 900
+    left = said.partition("still say the old thing")[2]
+    assert re.findall(r"(?m)^  (\w+ \S*[,:])", left)[0] == "step 1.3,"
+    assert "Retries wait 30 s" in left and left.count("\n  ") == 2
+    tasks, checks = repo.read("tasks"), repo.read("tests")
+    for text in ("Wait 45s", "45 s, keep 300 rows of 1.30 kB, and try 7", "  - It is quiet"):
+        assert text in tasks
+    assert "test 45 -gt 7" in checks and "echo 45" in checks and "30" not in checks
+    assert repo.read("context-log").count("Scope Change") == 1
+    assert int(repo.git("rev-list", "--count", "HEAD")) == int(commits) + 1
+    assert "(30 → 45; 5 → 7). Reason: we learned more" in repo.ok("brief")
+    assert "nothing was recorded" in amend(repo, *call)
+    repo.ok("audit")
+
+
+def test_replacing_names_where_absent_words_are_and_can_be_repeated(repo):
+    repo.new_task("demo", LIMITS.replace("HARD", "SOFT"))
+    refusal = repo.refused("amend", "change", "1.1", "--replace", "30", "45", "--reason", "r")
+    assert "'30' is not in step 1.1" in refusal and "step 1.2, title" in refusal
+    assert "no OLD" in repo.refused("amend", "change", "1.1", "--replace", "", "x", "--reason", "r")
+    for _ in range(2):
+        amend(repo, "change", "1.3", "--replace", "30 s", "30 s or more")
+    assert "Document the 30 s or more\n" in repo.read("tasks")
+    assert "Retries wait 30 s" in amend(repo, "change", "1.2", "--set", "Action: Wait 45 s")
+
+
+def test_several_items_are_dropped_at_once_and_a_new_next_action_is_given(demo):
+    assert "Next → close" in amend(demo, "drop", "1.1", "1.2", "3.1", "M3", "1.1")
+    assert [key for key, status in statuses(demo).items() if status == "SKIPPED"] == [
+        *("1.1", "1.2", "3", "3.1")
+    ]
+    assert demo.read("context-log").count("Scope Change") == 1
+
+
+def test_done_supersedes_a_fact(demo):
+    done = ("done", "1.1", "--result", "moved", "--fact", "The greeting lives in hi.py")
+    assert "0 facts" in demo.refused(*done, "--supersedes", "no such words")
+    for said in ("is COMPLETE", "already COMPLETE"):
+        assert said in demo.ok(*done, "--supersedes", "greeting lives")
+    facts = demo.ok("show", "facts")
+    assert "hi.py" in facts and "greet.py" not in facts
+
+
+def test_a_lite_steps_own_check_holds_it(repo):
+    step = "- [ ] One\n  ```yaml checks\n  - command: test -f one\n  ```\n- [ ] Two\n"
+    repo.new_task("demo", f"# T\n**Scale:** lite\n## Milestone 1: A\n- Mode: AFK\n\n{step}")
+    assert "test -f one" in repo.refused("done", "1.1", "--result", "r")

@@ -2,12 +2,13 @@
 
 import json
 import re
+import shlex
 import shutil
 
 import pytest
 import yaml
 
-from aa_ma.planning.standing import ANGLES
+from aa_ma.planning.findings import ANGLES
 from tests.host.rig import say
 from tests.planning.plans import FULL, LITE
 from tests.repo import ROOT, Repo
@@ -57,6 +58,10 @@ def test_only_the_agents_can_find_the_planted_faults(tmp_path):
 
 def test_claude_code_runs_each_case_and_fails_an_idle_model(rig, plugin):
     target, result = shutil.copytree(plugin, rig.root / "plugin"), rig.root / "result.json"
+    # Each case gets a home of its own, where the launcher would install everything again.
+    launcher, cache = target / "bin/aa-ma", shlex.quote(str(rig.home / ".cache"))
+    shebang, body = launcher.read_text("utf-8").split("\n", 1)
+    launcher.write_text(f"{shebang}\nexport XDG_CACHE_HOME={cache}\n{body}", "utf-8")
     rig.api.script = [say("Nothing done.")] * 3
     flags = ("--trust-plugin", "--scaffold", "--runs", "1", "--ablation", "none", "--no-publish")
     done = rig.sh(rig.claude, "plugin", "eval", target, *flags, "--json", result, check=False)
@@ -65,4 +70,4 @@ def test_claude_code_runs_each_case_and_fails_an_idle_model(rig, plugin):
     assert cases == {"plan-lite", "plan-full", "planted-faults"}
     sent = [json.dumps(r["body"]) for r in rig.api.requests if r["kind"] == "main"]
     assert len(sent) == 3, result.read_text("utf-8")
-    assert sum("Plan the request below" in body for body in sent) == 2
+    assert sum("Plan the request by the skill" in body for body in sent) == 2

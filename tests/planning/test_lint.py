@@ -154,3 +154,10 @@ def test_real_tasks_can_be_linted_and_are_not_held(repo):
     for task in repo.json("status", "--all")["tasks"]:
         assert '"problems"' in repo.run("lint", task["name"], "--json").stdout
     assert repo.next()[0] not in ("review", "blocked")
+
+
+@pytest.mark.parametrize(("path", "exit_code"), [("tests/test_a.py", 0), ("scripts/a.py", 1)])
+def test_a_step_makes_the_test_file_that_its_check_runs(repo, path, exit_code):
+    step = f"### Task 1.1: A\n```yaml checks\n- command: python3 {path}\n```\n"
+    head = "# T\n**Scale:** lite\n**Objective:** A.\n## Milestone 1: A\n- Done when: It prints 1\n"
+    assert repo.run("lint", repo.write("d.md", head + step)).returncode == exit_code

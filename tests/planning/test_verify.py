@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from aa_ma.planning.standing import ANGLES
+from aa_ma.planning.findings import ANGLES
 from tests.planning.plans import FULL, edited
 
 WRONG = {"severity": "CRITICAL", "where": "1.2", "problem": "count() is absent", "evidence": "a:1"}
@@ -33,8 +33,9 @@ def test_a_pass_goes_stale_on_replanning_but_not_on_progress(task):
     assert verify(task)["verdict"] == "PASS"
     before = task.snapshot()
     task.ok("verify", "record")
-    assert task.snapshot() == before and task.git("status", "--short") == ""
+    assert task.snapshot() == before
     task.ok("done", "1.1", "--result", "made", "--fact", "a fact")
+    assert task.git("status", "--short") == ""  # the step's commit took the round along
     assert not task.json("verify", "status")["stale"]
     amend(task)
     assert task.json("verify", "status")["stale"] and "STALE" in task.read("verification")

@@ -1,18 +1,23 @@
 import json
 import os
 import shutil
+import ssl
 from contextlib import chdir
+from functools import cache
 
 import pytest
 
 from aa_ma.cli import app
-from aa_ma.providers import client, connect
+from aa_ma.mirrors import client, sync
 from tests.providers.vendors import ClickUp, Notion
 from tests.repo import Repo
 
 FIVE = ["plan.md", "reference.md", "context-log.md", "tasks.md", "provenance.log"]
 only_clickup = pytest.mark.parametrize("service", [ClickUp], indirect=True)
 only_notion = pytest.mark.parametrize("service", [Notion], indirect=True)
+
+# Each HTTP client would read all the root certificates, which takes longer than most syncs.
+ssl_context = cache(ssl.create_default_context)
 
 
 class Clone(Repo):
@@ -71,7 +76,8 @@ class Clone(Repo):
 def service(request, home, monkeypatch):
     """The stand-in, with the personal settings pointing at it and no other token in reach."""
     service = request.param()
-    for kind in connect.PROVIDERS.values():
+    monkeypatch.setattr(ssl, "create_default_context", ssl_context)
+    for kind in sync.PROVIDERS.values():
         monkeypatch.setattr(kind, "api_url", service.url)
         monkeypatch.delenv(kind.token_variable, raising=False)
     monkeypatch.setenv(service.variable, service.token)

@@ -42,6 +42,8 @@ class Item:
     status: str = ""
     assignees: tuple = ()
     archived: bool = False
+    is_subtask: bool = False
+    home: str = "42"  # a row's own list
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -58,3 +58,22 @@ def test_archived_docs_and_rows_and_moved_pages_are_still_found(synced, service)
     service.folder("demo").archived = service.page(ROW).archived = True
     service.page("demo/tasks.md").parent = service.page("demo/plan.md").id
     assert synced.sync() == {} and service.writes() == []
+
+
+@pytest.mark.parametrize(
+    ("move", "status"),
+    [({"is_subtask": True}, "in progress"), ({"home": "77", "status": "backlog"}, "doing")],
+)
+def test_a_moved_row_is_not_duplicated(synced, service, move, status):
+    vars(service.page(ROW)).update(move)
+    names = service.names()
+    synced.change("Greet the world.", "Greet the moon.")
+    assert synced.sync("--overwrite", ROW)[ROW] == "updated"
+    assert service.names() == names and service.page(ROW).status == status
+    assert "Greet the moon." in service.text(ROW) and synced.sync() == {}
+
+
+def test_an_older_subtask_of_the_same_name_is_left_alone(synced, service):
+    theirs = service.add("demo", "rows", text="Give a demo", status="to do", is_subtask=True)
+    theirs.created = 0
+    assert synced.sync("--overwrite", ROW) == {} and service.writes() == []

@@ -7,6 +7,7 @@ import pytest
 from aa_ma.system import lock
 from tests.providers.conftest import only_notion
 from tests.providers.service import Reply
+from tests.providers.vendors import ClickUp, Notion
 from tests.repo import AA_MA
 
 PLAN = "demo/plan.md"
@@ -102,6 +103,7 @@ def test_time_outs(project, service, waits):
     assert_whole(project, service)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", range(10))
 def test_an_outage_after_any_write_is_resumed_by_any_clone(project, service, writes):
     def outage():
@@ -140,11 +142,14 @@ def test_a_page_deleted_during_the_run_is_made_again(synced, service):
     assert_whole(synced, service)
 
 
-def test_a_refused_page_does_not_stop_the_others(project, service):
-    service.inject(service.error(403, "Locked by an admin"), on=WRITE, skip=1)
+@pytest.mark.parametrize(
+    ("service", "status"), [(ClickUp, 403), (ClickUp, 400), (Notion, 400)], indirect=["service"]
+)
+def test_a_refused_page_does_not_stop_the_others(project, service, status):
+    service.inject(service.error(status, "Locked by an admin"), on=WRITE, skip=1)
     results = project.sync()
     assert results.pop(PLAN) == "failed" and set(results.values()) == {"created"}
-    assert "403 Locked by an admin" in project.pages[PLAN]["error"]
+    assert f"{status} Locked by an admin" in project.pages[PLAN]["error"]
 
 
 def test_a_bad_token_stops_at_once_and_shows_nowhere(project, service, home, monkeypatch):

@@ -157,6 +157,7 @@ def test_it_works_without_history(project, service, history):
     assert project.sync() == {"demo/reference.md": "updated"}
 
 
+@pytest.mark.slow
 @needs_shared
 def test_real_tasks_are_mirrored_once_even_with_no_receipts(project, service):
     project.add_corpus()

@@ -1,6 +1,6 @@
 import pytest
 
-from aa_ma.providers.client import Client
+from aa_ma.mirrors.client import Client
 from aa_ma.system.errors import AaMaError
 from tests.providers.conftest import only_clickup, only_notion
 

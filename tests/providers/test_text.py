@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aa_ma.providers import compare, render, stamp
+from aa_ma.mirrors import receipts, render, stamp
 from tests.providers import specs
 from tests.providers.service import Request
 from tests.repo import needs_shared
@@ -43,11 +43,11 @@ def test_a_log_becomes_a_list_without_its_comments():
 
 
 def test_a_comment_that_a_service_drops_is_no_change_of_wording():
-    assert compare.wording_digest("See `<!-- this -->`.") == compare.wording_digest("See ``.")
+    assert receipts.wording_digest("See `<!-- this -->`.") == receipts.wording_digest("See ``.")
 
 
 def test_a_ticked_box_is_a_change_of_wording():
-    assert compare.wording_digest("- ☐ Ship") != compare.wording_digest("- ☑ Ship")
+    assert receipts.wording_digest("- ☐ Ship") != receipts.wording_digest("- ☑ Ship")
 
 
 @needs_shared

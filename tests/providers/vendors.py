@@ -37,7 +37,7 @@ class ClickUp(Service):
         f"GET {DOCS}/[^/]+/pages/([^/]+)": "get_page",
         f"PUT {DOCS}/[^/]+/pages/([^/]+)": "put_page",
         "GET /api/v2/team": "teams",
-        "GET /api/v2/list/42": "get_list",
+        "GET /api/v2/list/(42|77)": "get_list",
         "GET /api/v2/list/42/task": "list_rows",
         "POST /api/v2/list/42/task": "create_row",
         "GET /api/v2/task/([^/]+)": "get_row",
@@ -47,6 +47,7 @@ class ClickUp(Service):
     def __init__(self):
         super().__init__()
         self.statuses = {"to do": "open", "in progress": "custom", "shipped": "closed"}
+        self.lists = {"42": self.statuses, "77": {"backlog": "open", "doing": "custom"}}
 
     def make_id(self, number):
         return f"8c-{number}"
@@ -115,16 +116,17 @@ class ClickUp(Service):
         other = {"id": "1", "members": [{"user": {"id": 99, "username": "Tester"}}]}
         return {"teams": [other, {"id": "900", "members": [{"user": user} for user in MEMBERS]}]}
 
-    def get_list(self, request):
-        return {"statuses": [{"status": s, "type": kind} for s, kind in self.statuses.items()]}
+    def get_list(self, request, list_id):
+        return {"statuses": [{"status": s, "type": k} for s, k in self.lists[list_id].items()]}
 
     def get_row(self, request, row_id):
         row = self.item(row_id)
         found = {
             **self.entry(row),
+            "list": {"id": row.home},
             "date_created": str(row.created),
             "description": row.text.replace("*", ""),
-            "status": {"status": row.status, "type": self.statuses[row.status]},
+            "status": {"status": row.status, "type": self.lists[row.home][row.status]},
             "assignees": [user for user in MEMBERS if user["id"] in row.assignees],
         }
         wanted = request.query.get("include_markdown_description") == "true"
@@ -133,12 +135,16 @@ class ClickUp(Service):
     def list_rows(self, request):
         rows = self.shown(request, "rows")
         if request.query.get("include_closed") != "true":
-            rows = [row for row in rows if self.statuses[row.status] != "closed"]
+            rows = [row for row in rows if self.lists[row.home][row.status] != "closed"]
+        if request.query.get("subtasks") != "true":
+            rows = [row for row in rows if not row.is_subtask]
+        if request.query.get("include_timl") != "true":
+            rows = [row for row in rows if row.home == "42"]
         rows, more = self.window(rows, int(request.query.get("page", 0)) * self.page_size)
         return {"tasks": [self.get_row(request, row.id) for row in rows], "last_page": not more}
 
-    def status(self, request):
-        if (status := request.body.get("status", "to do")) not in self.statuses:
+    def status(self, request, home="42"):
+        if (status := request.body.get("status", "to do")) not in self.lists[home]:
             raise self.error(400, "Status not found")
         return status
 
@@ -150,7 +156,8 @@ class ClickUp(Service):
 
     def put_row(self, request, row_id):
         row, change = self.item(row_id), request.body["assignees"]
-        row.status, row.text = self.status(request), self.rewrite(request.body["markdown_content"])
+        row.status = self.status(request, row.home)
+        row.text = self.rewrite(request.body["markdown_content"])
         row.assignees = sorted({*row.assignees, *change["add"]} - {*change["rem"]})
         return self.get_row(request, row_id)
 
@@ -165,7 +172,7 @@ class Notion(Service):
         "GET /v1/blocks/([^/]+)/children": "list_blocks",
         "POST /v1/pages": "create_page",
         "GET /v1/pages/([^/]+)/markdown": "get_markdown",
-        "PATCH /v1/pages/([^/]+)/markdown": "replace_markdown",
+        "PATCH /v1/pages/([^/]+)/markdown": "update_markdown",
     }
 
     def __init__(self):
@@ -188,9 +195,15 @@ class Notion(Service):
             cells = (f"<td>{cell.strip()}</td>\n" for row in rows for cell in row[1:-1].split("|"))
             return f'<table header-row="true">\n<tr>\n{"".join(cells)}</tr>\n</table>\n'
 
+        text = re.sub(r"(?ms)^<table.*?^</table>$", self.untable, text)
+        text = re.sub(r"(?m)^(?:  )+", lambda indent: "\t" * (len(indent[0]) // 2), text)
         text = re.sub(r"(?<!\\)(\[(?!http)|\](?!\()|[>~$])", r"\\\1", lossy(text))
         text = re.sub(r"(?m)(^\|.*\|\n)+", table, re.sub(r"(?m)^\* ", "- ", text))
         return re.sub(r"\n{2,}", "\n", text)
+
+    def untable(self, match):
+        """Its own spelling of a table is read back as that table."""
+        return f"|{'|'.join(re.findall('<td>(.*)</td>', match[0]))}|"
 
     def accepted(self, request, text):
         if request.headers["Notion-Version"] != "2026-03-11":
@@ -229,9 +242,19 @@ class Notion(Service):
         self.rests |= dict.fromkeys(unknown, rest)
         return {"markdown": "\n".join(shown), "truncated": bool(rest), "unknown_block_ids": unknown}
 
-    def replace_markdown(self, request, page_id):
-        change = request.body["replace_content"]
+    def update_markdown(self, request, page_id):
+        page, change = self.item(page_id), request.body[request.body["type"]]
         if self.children(page_id) and not change.get("allow_deleting_content"):
             raise self.error(400, "This would delete a child page")
-        self.item(page_id).text = self.accepted(request, change["new_str"])
+        if request.body["type"] == "replace_content":
+            page.text = self.accepted(request, change["new_str"])
+        else:
+            page.text = self.edited(request, page.text, change["content_updates"])
         return self.get_markdown(request, page_id)
+
+    def edited(self, request, text, edits):
+        for edit in edits:
+            if (found := text.count(edit["old_str"])) != 1:
+                raise self.error(400, f"old_str has {found} matches")
+            text = text.replace(edit["old_str"], edit["new_str"])
+        return self.accepted(request, text)

@@ -111,5 +111,7 @@ def test_an_abandoned_task_is_archived_with_what_can_be_read(demo):
 def test_archiving_queues_the_task_for_distilling(demo):
     demo.ok("abandon", "demo", "--reason", "not needed")
     demo.ok("archive", "demo")
-    queued = (path.read_text("utf-8") for path in demo.root.glob(".aa-ma/*/journal/*.json"))
+    queued = (
+        path.read_text("utf-8") for path in demo.root.glob(".git/aa-ma-memory/**/journal/*.json")
+    )
     assert any("demo archived" in entry and "Plain print" in entry for entry in queued)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from aa_ma.search import finding, index
+from aa_ma.search import index, results
 from aa_ma.system.project import Project
 from tests.search.test_search import NOTES, hits, names, write_notes
 
@@ -14,7 +14,7 @@ INDEX = ".aa-ma/search.db"
 
 
 def texts(repo, query):
-    found = finding.search(Project(repo.root), finding.Request([query]), print)
+    found = results.search(Project(repo.root), results.Request([query]), print)
     return [hit.text for hit in found.hits]
 
 
@@ -46,7 +46,7 @@ def test_a_settled_file_is_not_read_again_until_it_changes(repo, monkeypatch):
     path = repo.write(f"{NOTES}/one.md", "walrus")
     assert texts(repo, "walrus") == ["walrus"]
     with monkeypatch.context() as patch:
-        patch.delattr(index.sources, "data_of")
+        patch.delattr(index, "_refresh")
         assert texts(repo, "walrus") == ["walrus"]
     path.write_text("a badger")
     assert texts(repo, "walrus badger") == ["a badger"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aa_ma.search import finding, passages
+from aa_ma.search import passages, results
 from aa_ma.system.project import Project
 from tests.repo import SHARED, needs_shared
 
@@ -167,7 +167,7 @@ def test_punctuation_is_never_syntax(repo):
 @given(query=st.text(st.characters() | st.sampled_from("\"'*():^-+ \0\udc80")))
 def test_no_query_is_an_error(repo, query):
     write_notes(repo, one="walrus")
-    found = finding.search(Project(repo.root), finding.Request([f"walrus {query}"]), print)
+    found = results.search(Project(repo.root), results.Request([f"walrus {query}"]), print)
     assert [hit.text for hit in found.hits] == ["walrus"]
 
 

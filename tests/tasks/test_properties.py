@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -9,7 +10,7 @@ from markdown_it import MarkdownIt
 from aa_ma.cli import app
 from aa_ma.system.project import Project
 from aa_ma.system.text import printable
-from aa_ma.tasks import decisions, escape, find
+from aa_ma.tasks import context_log, escape, find
 from tests.repo import Repo
 
 NASTY = [
@@ -54,6 +55,7 @@ def words(text):
     return printable(" ".join(text.splitlines())).split()
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(roadmaps(), texts, st.sampled_from(["\n", "\r\n"]), st.data())
 def test_done_is_surgical_and_reads_back(tmp_path, monkeypatch, parts, text, newline, data):
@@ -86,7 +88,9 @@ def test_done_is_surgical_and_reads_back(tmp_path, monkeypatch, parts, text, new
     assert words(new[step].result)[-len(words(text)) :] == words(text)
     assert ("earlier work" in new[step].result) == ("earlier work" in parts[step])
     assert [(words(f.text), f.superseded) for f in task.reference.facts] == [(words(text), "")]
-    assert [words(decisions.text(entry)) for entry in task.context_log.entries] == [words(text)]
+    assert [words(context_log.decision_text(entry)) for entry in task.context_log.entries] == [
+        words(text)
+    ]
     assert [event.kind for event in task.events()] == ["GATES RECORDED", "STEP COMPLETE"]
 
 
@@ -98,3 +102,11 @@ def test_stored_text_is_only_text(first, second):
     assert [token.type for token in tokens[2:-2]] == ["paragraph_open", "inline", "paragraph_close"]
     assert not any(child.type == "html_inline" for child in tokens[3].children)
     assert words(escape.plain(escape.inline(first))) == words(first)
+
+
+def test_an_earlier_result_with_no_bullet_is_kept(repo):
+    step = "### Step 1.1: Work\nMode: AFK\nResult Log: earlier work\n"
+    repo.old_task("demo", f"## Milestone 1: Part\n\n{step}")
+    repo.ok("done", "1.1", "--result", "later work")
+    result = find.select(Project(repo.root), None).roadmap.steps[0].result
+    assert "earlier work" in result and "later work" in result

@@ -17,7 +17,7 @@ def test_a_cache_does_not_outlive_a_change_to_any_package(demo, tmp_path_factory
     demo.new_task("other")
     env = {"PYTHONPATH": str(source)}
     assert " steps; at " in demo.ok("brief", env=env)
-    reader = source / "aa_ma/continuity/brief.py"
+    reader = source / "aa_ma/briefing/brief.py"
     reader.write_bytes(reader.read_bytes().replace(b" steps{at}", b" strides{at}"))
     os.utime(reader, (1e9, 1e9))  # as when an older version is put back
     assert " strides; at " in demo.ok("brief", env=env)
@@ -29,7 +29,8 @@ def test_a_cache_does_not_outlive_a_change_to_any_package(demo, tmp_path_factory
 def test_an_idle_hook_loads_no_handler(repo, event, handlers, more):
     payload = json.dumps({"hook_event_name": event, "cwd": str(repo.root), **more})
     done = repo.run("hook", *handlers, stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "aa_ma.hooks.idle" in done.stderr and "aa_ma.hooks.runner" not in done.stderr
+    assert "aa_ma.hosts.hooks.payload" in done.stderr
+    assert "aa_ma.hosts.hooks.event" not in done.stderr
     assert not done.stdout
 
 

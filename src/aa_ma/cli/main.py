@@ -1,22 +1,34 @@
+"""The `aa-ma` entry point."""
+
 import gc
 import sys
 
 
 def main() -> int:
-    # A call is short and leaves little garbage, so looking for it often only costs time.
+    # A call is short and leaves little garbage, so frequent collections only cost time.
     gc.set_threshold(50_000)
     try:
         return _run()
     finally:
-        gc.freeze()  # or Python goes through every object once more as it exits
+        gc.freeze()  # skips the last collection, at exit
 
 
 def _run() -> int:
-    # Hooks start far more often than verbs, and most have nothing to do: import late.
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
-        from aa_ma.hooks import dispatch
-
-        return dispatch.main(sys.argv[2:])
+        return answer_hook(sys.argv[2:])
     from aa_ma.cli import app
 
     return app.run(sys.argv[1:])
+
+
+def answer_hook(only: list[str]) -> int:
+    """Always 0: a hook that fails must not block the session."""
+    # Hooks start far more often than verbs, and most have nothing to do: import late.
+    from aa_ma.hosts.hooks import payload
+
+    handlers, given = payload.read(only)
+    if handlers:
+        from aa_ma.hosts.hooks import event
+
+        event.run(handlers, given)
+    return 0

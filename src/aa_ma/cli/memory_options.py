@@ -5,14 +5,14 @@ from argparse import ArgumentParser, _MutuallyExclusiveGroup
 from aa_ma.cli import options
 
 
-def shelf(parser: ArgumentParser) -> None:
+def store(parser: ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--org", metavar="NAME", default="", help="that organisation's notes")
     either.add_argument("--personal", action="store_true", help="your own, in every project")
 
 
 def proposal(parser: ArgumentParser) -> _MutuallyExclusiveGroup:
-    """The two halves of a run in which the session's own model proposes."""
+    """`--prompt` and `--file`, which let the session's own model write the proposal."""
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--prompt", action="store_true", help="print the prompt; call no model")
     either.add_argument(

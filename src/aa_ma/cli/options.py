@@ -1,10 +1,16 @@
 """Flags that several verbs share, so that they are spelled alike."""
 
-from argparse import ArgumentParser, ArgumentTypeError, _MutuallyExclusiveGroup
+import os
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _MutuallyExclusiveGroup
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aa_ma.system import text
 from aa_ma.system.errors import AaMaError
+
+if TYPE_CHECKING:
+    from aa_ma.tasks.commit import CommitOptions
 
 
 def task(parser: ArgumentParser) -> None:
@@ -52,12 +58,56 @@ def text_or_file(parser: ArgumentParser, *, required: bool = True) -> _MutuallyE
     return either
 
 
+def commit(parser: ArgumentParser) -> None:
+    """For every verb that commits: read `commit_options(args)`."""
+    parser.add_argument("--message", metavar="TEXT", type=words, help="the commit's subject")
+    parser.add_argument(
+        "--trailer",
+        metavar='"KEY: VALUE"',
+        type=_trailer,
+        action="append",
+        help="such as Co-Authored-By; repeatable",
+    )
+    parser.add_argument("--no-commit", action="store_true", help="change the files only")
+
+
 def commit_contents(parser: ArgumentParser) -> None:
+    """For a verb that commits code too."""
     parser.add_argument(
         "--stage", metavar="PATH", nargs="+", action="extend", help="commit these paths too"
     )
-    parser.add_argument("--message", metavar="TEXT", type=words, help="the commit's subject")
-    no_commit(parser)
+    parser.add_argument(
+        "--only", action="store_true", help="leave whatever else is staged out of the commit"
+    )
+    parser.add_argument(
+        "--tests-changed",
+        metavar="REASON",
+        type=words,
+        help="why existing tests had to be weakened or rewritten; reviewers see it",
+    )
+    commit(parser)
+
+
+def commit_options(args: Namespace) -> "CommitOptions | None":
+    from aa_ma.tasks.commit import CommitOptions
+
+    if args.no_commit and os.environ.get("AA_MA_RUN"):
+        raise AaMaError("a run commits each step", "leave out --no-commit", "refused")
+    if args.no_commit:
+        return None
+    # In an unattended run, what is staged is the user's.
+    only = getattr(args, "only", False) or bool(os.environ.get("AA_MA_RUN"))
+    trailers = list(dict.fromkeys(args.trailer or ()))
+    return CommitOptions(args.message or "", trailers, getattr(args, "stage", None) or (), only)
+
+
+def _trailer(value: str) -> str:
+    match = re.fullmatch(r"([A-Za-z][A-Za-z0-9-]*) *[:=] *(\S.*)", text.printable(value).strip())
+    if not match:
+        raise ArgumentTypeError('write it on one line, as "Key: value"')
+    if match[1].upper().startswith("AA-MA-"):
+        raise ArgumentTypeError("aa-ma writes the AA-MA trailers itself")
+    return f"{match[1]}: {match[2]}"
 
 
 def json(parser: ArgumentParser) -> None:
@@ -67,10 +117,6 @@ def json(parser: ArgumentParser) -> None:
 def dry_run(parser: ArgumentParser, what: str) -> None:
     """`what` is what the verb does instead, such as "show the milestones"."""
     parser.add_argument("--dry-run", action="store_true", help=f"{what}; change nothing")
-
-
-def no_commit(parser: ArgumentParser) -> None:
-    parser.add_argument("--no-commit", action="store_true", help="change the files only")
 
 
 def reason(parser: ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.execution.overview import Selection
+from aa_ma.work.status import Selection
 
 
 def configure(parser: ArgumentParser, *, always_all: bool = False) -> None:

@@ -1,1 +1,1 @@
-"""The commit guard. `guard` judges a shell command beforehand, and `review` what it committed."""
+"""The commit guard: `guard` checks a shell command before it runs, `review` its commits after."""

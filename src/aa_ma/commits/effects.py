@@ -1,29 +1,24 @@
-"""What one simple command does, as far as it bears on a commit."""
+"""The effect of one simple command on the simulated shell state."""
 
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from aa_ma.commits import git_call, programs
-from aa_ma.commits.disk import resolve
-from aa_ma.commits.git_call import GitCall, Message
-from aa_ma.commits.state import Commit, Result
-from aa_ma.commits.words import UNKNOWN
-
-if TYPE_CHECKING:
-    from aa_ma.commits.shell import Shell
+from aa_ma.commits import programs
+from aa_ma.commits.programs import GitCall, Message
+from aa_ma.commits.state import Commit, Result, State
+from aa_ma.commits.syntax import UNKNOWN, resolve
 
 WAIVER = "AA_MA_HOOKS_DISABLE"
 _GIT_READERS = ("add", "status", "diff", "log", "show", "rev-parse", "config", "ls-files", "push")
 _TASK_VERBS = ("new", "import", "pause", "resume", "abandon", "archive")
 
 
-def call(shell: "Shell", argv: list[str], prefix: dict[str, str], stdin: str) -> Result:
+def call(shell: State, argv: list[str], prefix: dict[str, str], stdin: str) -> Result:
     """`prefix` holds the assignments written before the command."""
     if not argv:
         return Result(None, "")
-    name, arguments = programs.name(argv[0]), argv[1:]
+    name, arguments = programs.program_name(argv[0]), argv[1:]
     if argv[0] in shell.functions or name == "eval":
         return _inline(shell, argv, prefix, stdin)
     if wrapped := programs.unwrap(argv):
@@ -35,14 +30,14 @@ def call(shell: "Shell", argv: list[str], prefix: dict[str, str], stdin: str) ->
     if result := _builtin(shell, name, arguments) or _printer(shell, name, arguments, stdin):
         return result
     if name not in programs.READERS:
-        shell.shared.disk.disturb(argv)
+        shell.shared.disk.invalidate(argv)
         shell.shared.history_changed = True
         shell.shared.tasks_changed |= name == "aa-ma" and argv[1:2] in ([v] for v in _TASK_VERBS)
     return Result()
 
 
-def _inline(shell: "Shell", argv: list[str], prefix: dict[str, str], stdin: str) -> Result:
-    """A function or `eval`: it runs in this shell, unless a prefix has to be kept apart."""
+def _inline(shell: State, argv: list[str], prefix: dict[str, str], stdin: str) -> Result:
+    """A function or `eval`: it runs in this shell, or in a copy if it has assignments."""
     if prefix:
         shell = shell.fork()
         shell.variables |= prefix
@@ -56,7 +51,7 @@ def _inline(shell: "Shell", argv: list[str], prefix: dict[str, str], stdin: str)
 
 
 def _wrapped(
-    shell: "Shell", options: dict[str, str], command: list[str], prefix: dict[str, str], stdin: str
+    shell: State, options: dict[str, str], command: list[str], prefix: dict[str, str], stdin: str
 ) -> Result:
     while command and (assignment := re.fullmatch(r"(?s)(\w+)=(.*)", command[0])):
         prefix, command = prefix | {assignment[1]: assignment[2]}, command[1:]
@@ -68,7 +63,7 @@ def _wrapped(
 
 
 def _child_shell(
-    shell: "Shell", name: str, arguments: list[str], prefix: dict[str, str], stdin: str
+    shell: State, name: str, arguments: list[str], prefix: dict[str, str], stdin: str
 ) -> Result:
     letters, operands = programs.shell_arguments(arguments)
     if "n" in letters:
@@ -85,7 +80,7 @@ def _child_shell(
     return inner.script(script, stdin)
 
 
-def _builtin(shell: "Shell", name: str, arguments: list[str]) -> Result | None:
+def _builtin(shell: State, name: str, arguments: list[str]) -> Result | None:
     operands = [word for word in arguments if word == "-" or not word.startswith("-")]
     match name:
         case "true" | ":" | "false":
@@ -111,7 +106,7 @@ def _builtin(shell: "Shell", name: str, arguments: list[str]) -> Result | None:
     return Result(None, "")
 
 
-def _printer(shell: "Shell", name: str, arguments: list[str], stdin: str) -> Result | None:
+def _printer(shell: State, name: str, arguments: list[str], stdin: str) -> Result | None:
     disk = shell.shared.disk
     match name:
         case "echo":
@@ -129,12 +124,12 @@ def _printer(shell: "Shell", name: str, arguments: list[str], stdin: str) -> Res
         case "mktemp" if not arguments:
             return Result(True, disk.temporary(""))
         case "date" if not re.search("[\0\n[]|%n", "".join(arguments)):
-            return Result(True, "(date)\n")  # whatever the day, it signs nothing
+            return Result(True, "(date)\n")  # no date can be a signature
     return None
 
 
-def _git(shell: "Shell", arguments: list[str], environment: dict[str, str], stdin: str) -> Result:
-    git, shared = git_call.read(arguments, shell.folder, environment), shell.shared
+def _git(shell: State, arguments: list[str], environment: dict[str, str], stdin: str) -> Result:
+    git, shared = programs.git_call(arguments, shell.folder, environment), shell.shared
     if git.verb == "commit":
         _commit(shell, git, environment, stdin)
     elif git.verb == "rev-parse" and git.arguments == ["--show-toplevel"]:
@@ -149,12 +144,12 @@ def _git(shell: "Shell", arguments: list[str], environment: dict[str, str], stdi
     return Result()
 
 
-def _commit(shell: "Shell", git: GitCall, environment: dict[str, str], stdin: str) -> None:
+def _commit(shell: State, git: GitCall, environment: dict[str, str], stdin: str) -> None:
     def read(name: str) -> str:
         return shell.read(name if name == "-" else resolve(git.folder, name), stdin)
 
     shared = shell.shared
-    message = git_call.message(git.arguments, read, environment.get("GIT_EDITOR", ""))
+    message = programs.commit_message(git.arguments, read, environment.get("GIT_EDITOR", ""))
     if message is None:
         return
     if shared.tasks_changed or (message.reused and shared.history_changed):

@@ -1,19 +1,18 @@
-"""Looks at what a shell command really committed."""
+"""Checks the commits that a shell command made, after it has run."""
 
 import re
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from aa_ma.commits import marks, rules, shell
+from aa_ma.commits import guard, shell
 from aa_ma.commits.effects import WAIVER
 from aa_ma.commits.state import Commit
-from aa_ma.commits.words import UNKNOWN
+from aa_ma.commits.syntax import UNKNOWN
 from aa_ma.system import files, git
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import DEV, Project
-from aa_ma.tasks.signature import AD_HOC
-from aa_ma.tasks.task import FILES
+from aa_ma.tasks.task import AD_HOC, FILES
 
 _MAX_COMMITS = 20
 _REMEMBERED = 200
@@ -27,16 +26,16 @@ class Outcome(NamedTuple):
     output: str
 
 
-def remarks(own: Project, call: marks.ToolCall, outcome: Outcome) -> str:
-    """What the agent should hear about the command's commits, or "". Each is judged once."""
-    planned = shell.commits_in(call.command, marks.first_folder(own, call))
+def remarks(own: Project, call: guard.ToolCall, outcome: Outcome) -> str:
+    """Warnings about the command's commits, or "". Each commit is checked once."""
+    planned = shell.commits_in(call.command, guard.first_folder(own, call))
     if all(c.waived for c in planned) if planned else f"{WAIVER}=1" in call.command:
         return ""
-    places = [(rules.project_for(commit.folder, own), commit) for commit in planned]
+    places = [(guard.project_for(commit.folder, own), commit) for commit in planned]
     said = []
     for project in {p.root: p for p in (own, *(place for place, _ in places))}.values():
-        if project.git_dir and (remedy := rules.remedy(project, call.session)):
-            made = marks.commits_since(project, call)
+        if project.git_dir and (remedy := guard.remedy(project, call.session)):
+            made = guard.commits_since_mark(project, call)
             if made is None:
                 here = [commit for place, commit in places if place.root == project.root]
                 made = _recent(project, here, outcome)
@@ -45,7 +44,7 @@ def remarks(own: Project, call: marks.ToolCall, outcome: Outcome) -> str:
 
 
 def _recent(project: Project, planned: list[Commit], outcome: Outcome) -> list[str]:
-    """With no mark: the newest commits, if their time and their words fit the command."""
+    """With no mark: the newest commits, if their time and subject match the command."""
     announced = tuple(_ANNOUNCED.findall(outcome.output))
     if not announced and (not planned or _NO_COMMIT.search(outcome.output)):
         return []
@@ -69,7 +68,7 @@ def _not_yet_seen(project: Project, commits: list[str]) -> list[str]:
     with suppress(OSError):
         project.make_local()
         files.write_atomic(path, "\n".join([*seen, *new][-_REMEMBERED:]).encode())
-    # One that the same command amended or reset away has not landed.
+    # Skip commits that the same command amended or reset away.
     gone = git.output(project.root, "rev-list", *new, "--not", "HEAD", "--branches", "--").split()
     return [commit for commit in new if commit not in gone]
 
@@ -82,14 +81,14 @@ def _judge(project: Project, commits: list[str], remedy: str) -> list[str]:
     unsigned, unsynced = [], []
     for commit in commits:
         message = _message(project, commit)
-        if AD_HOC in rules.lines(message):
+        if AD_HOC in guard.lines(message):
             continue
         touched = _task_files(project, commit)
         # The commit that pauses or archives a task is signed for one that is no longer active.
-        by_own_task = any(task.name in touched for task in rules.signers(project, message))
-        if not by_own_task and not rules.is_signed(project, message):
+        by_own_task = any(task.name in touched for task in guard.signers(project, message))
+        if not by_own_task and not guard.is_signed(project, message):
             unsigned.append(commit[:7])
-        if not touched and rules.NO_SYNC_CHECK not in rules.lines(message):
+        if not touched and guard.NO_SYNC_CHECK not in guard.lines(message):
             unsynced.append(commit[:7])
     said = []
     if unsigned:
@@ -101,7 +100,7 @@ def _judge(project: Project, commits: list[str], remedy: str) -> list[str]:
         said.append(
             f"aa-ma: commit {', '.join(unsynced)} touched no tasks.md or provenance.log. When the "
             "step is finished, run `aa-ma done STEP --result TEXT`. A commit part-way through a "
-            f"step can carry {rules.NO_SYNC_CHECK} on a line of its own."
+            f"step can carry {guard.NO_SYNC_CHECK} on a line of its own."
         )
     return said
 

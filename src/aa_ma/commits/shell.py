@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 
 from tree_sitter import Node
 
-from aa_ma.commits import effects, syntax, words
+from aa_ma.commits import effects, programs, syntax
 from aa_ma.commits.state import Commit, Result, State
-from aa_ma.commits.syntax import REDIRECTS, child, source
-from aa_ma.commits.words import UNKNOWN
+from aa_ma.commits.syntax import REDIRECTS, UNKNOWN, child, source
 
 _MAX_STEPS = 5000
 _GROUPS = ("compound_statement", "do_group", "else_clause", "variable_assignments")
@@ -17,9 +17,34 @@ _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 
 def commits_in(command: str, folder: str) -> list[Commit]:
     shell = Shell(folder)
-    with suppress(RecursionError):  # what was found until then stands
+    with suppress(RecursionError):  # keep the commits found so far
         shell.script(command, "")
     return shell.shared.commits
+
+
+def programs_in(command: str) -> list[str]:
+    """The first word of each of its simple commands."""
+    found = syntax.simple_commands(command.encode(errors="replace"))
+    return list(dict.fromkeys(source(words[0]) for words in found if words))
+
+
+def with_program(command: str, name: str, replacement: str) -> str:
+    """Replace `name` where it is started or looked up, and nowhere that it is only text."""
+    code = command.encode(errors="replace")
+    started = filter(None, map(_program, syntax.simple_commands(code)))
+    for word in sorted(started, key=lambda word: -word.start_byte):
+        if source(word) == name:
+            code = code[: word.start_byte] + replacement.encode() + code[word.end_byte :]
+    return code.decode()
+
+
+def _program(words: list[Node]) -> Node | None:
+    argv = list(map(source, words))
+    if argv[:1] in (["which"], ["type"]) or argv[:2] == ["command", "-v"]:
+        return words[-1]
+    while argv and (wrapped := programs.unwrap(argv)):
+        argv = list(dropwhile(lambda word: "=" in word, wrapped[1]))
+    return next((word for word in words if [source(word)] == argv[:1]), None)
 
 
 class Shell(State):
@@ -43,7 +68,7 @@ class Shell(State):
         return Result(ok, "".join(printed))
 
     def run(self, node: Node, stdin: str, redirects: Sequence[Node] = ()) -> Result:
-        """`redirects` follow the node. The grammar hangs them on a list; bash on its last part."""
+        """`redirects` follow the node. The grammar gives them to a list, bash to its last part."""
         self.shared.steps += 1
         if self.shared.steps > _MAX_STEPS:
             raise RecursionError
@@ -69,12 +94,12 @@ class Shell(State):
             return left
         if left.ok is None and not needs:
             return self._maybe([right], stdin, redirects)
-        ok, out = self.run(right, stdin, redirects)  # `a && b` is written for when `a` succeeds
+        ok, out = self.run(right, stdin, redirects)  # assume that `a` of `a && b` succeeds
         self.ended &= left.ok is not None
         return Result(None if ok and left.ok is None else ok, left.out + out)
 
     def _maybe(self, nodes: Sequence[Node], stdin: str, redirects: Sequence[Node] = ()) -> Result:
-        """Its commits count. What it changes is unknown afterwards."""
+        """A branch that may not run: its commits count, and what it changes becomes unknown."""
         branch, disk = self.fork(), self.shared.disk
         before = dict(disk.written)
         for node in nodes:
@@ -94,7 +119,9 @@ class Shell(State):
             ok, out = self._compound(node, stdin)
         for redirect in redirects:
             if (operator := _operator(redirect)) in (">", ">|", "&>", ">>", "&>>"):
-                path = self.path(words.text(redirect.child_by_field_name("destination"), self))
+                path = self.path(
+                    syntax.word_text(redirect.child_by_field_name("destination"), self)
+                )
                 self.shared.disk.write(path, out, append=operator.endswith(">>"))
                 out = ""
         return Result(ok, out)
@@ -102,23 +129,23 @@ class Shell(State):
     def _input(self, redirects: list[Node], stdin: str) -> str:
         for redirect in redirects:
             if source(redirect).startswith(syntax.HEREDOC):
-                stdin = words.text(redirect.child_by_field_name("destination"), self)
+                stdin = syntax.word_text(redirect.child_by_field_name("destination"), self)
             elif redirect.type == "herestring_redirect":
-                stdin = words.text(redirect.named_children[-1], self) + "\n"
+                stdin = syntax.word_text(redirect.named_children[-1], self) + "\n"
             elif _operator(redirect) == "<":
-                name = words.text(redirect.child_by_field_name("destination"), self)
+                name = syntax.word_text(redirect.child_by_field_name("destination"), self)
                 stdin = self.read(name, stdin)
         return stdin
 
     def _command(self, node: Node, stray: list[Node], stdin: str) -> Result:
         named = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        argv = [field for word in (*named, *stray) for field in words.fields(word, self)]
+        argv = [field for word in (*named, *stray) for field in syntax.word_fields(word, self)]
         prefix = dict(self._assigned(n) for n in node.children if n.type == "variable_assignment")
         return effects.call(self, argv, prefix, stdin)
 
     def _assigned(self, node: Node) -> tuple[str, str]:
         name = source(node.child_by_field_name("name"))
-        value = words.text(node.child_by_field_name("value"), self)
+        value = syntax.word_text(node.child_by_field_name("value"), self)
         return name, self.variable(name) + value if child(node, "+=") else value
 
     def _compound(self, node: Node, stdin: str) -> Result:
@@ -141,7 +168,9 @@ class Shell(State):
                 return self._branches(parts, stdin)
             case "for_statement" if body:
                 listed = node.children_by_field_name("value")
-                for value in [f for word in listed for f in words.fields(word, self)] or [UNKNOWN]:
+                for value in [f for word in listed for f in syntax.word_fields(word, self)] or [
+                    UNKNOWN
+                ]:
                     self.variables[source(node.child_by_field_name("variable"))] = value
                     self._maybe([body], stdin)
             case "while_statement" | "c_style_for_statement" | "case_item":
@@ -179,7 +208,7 @@ class Shell(State):
 
 
 def _operator(redirect: Node) -> str:
-    """That of a redirect of standard input or output to a file."""
+    """The operator of a redirect of standard input or output to a file."""
     descriptor = source(redirect.child_by_field_name("descriptor"))
     if redirect.type != "file_redirect" or descriptor not in ("", "0", "1"):
         return ""

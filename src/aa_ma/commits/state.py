@@ -1,14 +1,67 @@
-"""What is known part-way through a shell command."""
+"""The simulated state of a shell part-way through a command: variables, files and commits."""
 
 import copy
 import os
+from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from tree_sitter import Node
 
-from aa_ma.commits.disk import Disk, resolve
-from aa_ma.commits.git_call import Message
-from aa_ma.commits.words import UNKNOWN
+from aa_ma.commits.programs import Message
+from aa_ma.commits.syntax import UNKNOWN, resolve
+from aa_ma.system import files
+from aa_ma.system.errors import AaMaError
+
+
+class Disk:
+    """The files as the command would find them. Nothing is really written."""
+
+    def __init__(self) -> None:
+        self.written: dict[str, str] = {}
+        self.folders: set[str] = set()  # that the command makes
+        self.repositories: set[str] = set()  # that the command makes
+        self.trusted = True  # until a program runs that may write anything
+        self._temporaries = 0
+
+    def read(self, path: str) -> str:
+        if path in self.written:
+            return self.written[path]
+        if path == UNKNOWN or not self.trusted:
+            return UNKNOWN
+        try:
+            return files.read_bytes(Path(path)).decode(errors="replace")
+        except (OSError, ValueError, AaMaError):
+            return UNKNOWN
+
+    def write(self, path: str, content: str, *, append: bool = False) -> None:
+        if path == UNKNOWN:
+            self.trusted = False
+            return
+        is_new = self.trusted and path not in self.written and not os.path.lexists(path)
+        self.written[path] = self.read(path) + content if append and not is_new else content
+
+    def temporary(self, content: str) -> str:
+        """A path that stands for a pipe, or for what `mktemp` makes."""
+        self._temporaries += 1
+        path = os.path.abspath(f"/dev/fd/temporary-{self._temporaries}")
+        self.written[path] = content
+        return path
+
+    def invalidate(self, argv: list[str]) -> None:
+        """An unknown program ran. Earlier writes still hold, except to files that it names."""
+        self.trusted = False
+        for path in self.written:
+            if any(os.path.basename(path) in word or UNKNOWN in word for word in argv):
+                self.written[path] = UNKNOWN
+
+    def has_folder(self, path: str) -> bool | None:
+        if path != UNKNOWN and (path in self.folders or os.path.isdir(path)):
+            return True
+        return False if self.trusted and path != UNKNOWN else None
+
+    def in_new_repository(self, folder: str) -> bool:
+        return any(Path(folder).is_relative_to(made) for made in self.repositories)
 
 
 class Commit(NamedTuple):
@@ -33,7 +86,9 @@ class Shared:
         self.steps = 0
 
 
-class State:
+class State(ABC):
+    """`shell.Shell` adds the interpreter, which `effects` calls for `eval` and functions."""
+
     def __init__(self, folder: str) -> None:
         self.shared = Shared()
         self.variables = {"PWD": folder, "HOME": os.environ.get("HOME", UNKNOWN)}
@@ -43,6 +98,12 @@ class State:
         self.pushed: list[str] = []
         self.is_bash = not os.environ.get("SHELL", "").endswith("zsh")
         self.ended = False
+
+    @abstractmethod
+    def script(self, text: str, stdin: str) -> Result: ...
+
+    @abstractmethod
+    def run(self, node: Node, stdin: str) -> Result: ...
 
     @property
     def folder(self) -> str:

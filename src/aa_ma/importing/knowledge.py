@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from aa_ma.importing import headings, marks
-from aa_ma.importing.page import Page, Section, labelled, plain
+from aa_ma.importing import vocabulary
+from aa_ma.importing.page import Page, Section, Table, labelled, plain
 from aa_ma.importing.sources import Source
 from aa_ma.tasks.markdown import Block
 
@@ -52,7 +52,7 @@ def gather(source: Source) -> Knowledge:
 
 
 def _gather(page: Page, section: Section, inherited: str, found: Knowledge) -> None:
-    is_work = any(series.read(section.title) for series in (headings.PHASE, headings.TASK))
+    is_work = any(series.read(section.title) for series in (vocabulary.PHASE, vocabulary.TASK))
     title = section.title if section.parent and not is_work else ""
     if is_work and PurePath(page.name).name not in _ALL_FINDINGS:
         inherited = ""  # superpowers puts its tasks under "Global Constraints"
@@ -92,11 +92,10 @@ def _statements(page: Page, section: Section) -> list[str]:
     for block in section.blocks:
         lines = page.lines(block)
         if block.kind == "item":
-            lead = page.lead(block)
             nested = (re.sub(r"^[-*+]\s+", "— ", line) for line in lines[1:])
-            found.append(" ".join([(marks.box(lead) or ("", lead))[1], *nested]))
+            found.append(" ".join([vocabulary.box(page.lead(block))[1], *nested]))
         elif block.kind == "paragraph":
-            found += _rows([line for line in lines if line.startswith("|")])
+            found += (row for table in page.tables([block]) for row in _rows(table))
             prose = " ".join(line for line in lines if not line.startswith("|"))
             found += (
                 [] if plain(prose).endswith(":") or re.fullmatch(r"\*[^*]+\*", prose) else [prose]
@@ -104,14 +103,9 @@ def _statements(page: Page, section: Section) -> list[str]:
     return [text for text in map(plain, found) if not _EMPTY.fullmatch(text)]
 
 
-def _rows(lines: list[str]) -> Iterator[str]:
-    cells = [[cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip("|"))] for line in lines]
-    for row in cells[2:]:
-        named = [
-            (name, cell)
-            for name, cell in zip(cells[0], row, strict=False)
-            if not _EMPTY.fullmatch(cell)
-        ]
-        if named:
+def _rows(table: Table) -> Iterator[str]:
+    for _, row in table.rows:
+        cells = zip(table.header, row, strict=True)
+        if named := [(name, cell) for name, cell in cells if not _EMPTY.fullmatch(cell)]:
             more = "; ".join(f"{name}: {cell}" for name, cell in named[1:])
             yield f"{named[0][1]} ({more})" if more else named[0][1]

@@ -1,17 +1,25 @@
-"""One Markdown file of a plan, as a tree of sections."""
+"""One Markdown file of a plan, as a tree of sections, with common Markdown mistakes repaired."""
 
 import re
+import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
-from aa_ma.importing import repair
-from aa_ma.tasks import markdown
+from aa_ma.importing import vocabulary
+from aa_ma.system.text import printable
+from aa_ma.tasks import fields, markdown
 from aa_ma.tasks.markdown import Block, descendants
 
 _FIELD = re.compile(
     r"(?:[-*+>]\s+)?[^\w\s*`\[]{0,3}\s*(\*\*|__)?([^\W\d_][\w &/-]{0,30}?)"
     r"(?(1)(?:[:：]\s*\1|\1\s*[:：])|(?:：|:(?=\s|$)))\s*(.*)"
 )
+TABLE_RULE = re.compile(r"[|:\s]*-[|:\s-]*")
+_DETAILS_TAG = re.compile(r"</?(?:details|summary)\b")
 BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 
 
@@ -23,6 +31,15 @@ class Section:
     parent: "Section | None" = None
     blocks: list[Block] = field(default_factory=list)  # up to its first subheading
     children: list["Section"] = field(default_factory=list)
+    end: int = 0  # its last line, those of its subsections included
+
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end + 1)
+
+    def lineage(self) -> list["Section"]:
+        """Itself and its ancestors, less the top of the page."""
+        return [self, *self.above()] if self.parent else []
 
     def walk(self) -> Iterator["Section"]:
         yield self
@@ -36,11 +53,25 @@ class Section:
             yield from self.parent.above()
 
 
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[tuple[int, list[str]]]  # each with its line, and as many cells as the header
+
+
 class Page:
+    """A JSON or YAML file has only its `text`, and no sections."""
+
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
-        self.outline = markdown.outline(repair.repaired(text))
+        is_data = name.lower().endswith((".json", ".jsonl", ".yaml"))
+        self.is_markdown = not is_data and not re.match(r'\s*(?:\[\s*)?\{\s*"', text)
+        prose = "\n".join(map(printable, text.split("\n"))) if self.is_markdown else ""
+        prose = unicodedata.normalize("NFC", prose)
+        front_matter = _FRONT_MATTER.match(prose)
+        self.front_matter = front_matter[0] if front_matter else ""
+        body = "\n" * self.front_matter.count("\n") + prose[len(self.front_matter) :]
+        self.outline = markdown.outline(_repaired(body))
         self.top = self._sections()
 
     def _sections(self) -> Section:
@@ -59,7 +90,52 @@ class Page:
                 current = current.parent
             current.children.append(Section(title, block.level, block.line, current))
             current = current.children[-1]
+        for section in reversed(list(top.walk())):
+            ends = [b.end for b in section.blocks[-1:]] + [c.end for c in section.children[-1:]]
+            section.end = max([section.line, *ends])
         return top
+
+    def section_at(self, line: int) -> Section:
+        return self._in_order[bisect_right(self._in_order, line, 1, key=lambda s: s.line) - 1]
+
+    @cached_property
+    def _in_order(self) -> list[Section]:
+        return list(self.top.walk())
+
+    def line_at(self, offset: int) -> int:
+        """The line of a character of `text`."""
+        return bisect_right(self._line_ends, offset) + 1
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return list(accumulate(len(line) + 1 for line in self.text.split("\n")))
+
+    def body(self, section: Section) -> list[str]:
+        """All its lines, with the titles of its subsections."""
+        own = [line for block in section.blocks for line in self.lines(block)]
+        return own + [line for c in section.children for line in (c.title, *self.body(c))]
+
+    def tables(self, blocks: list[Block]) -> list[Table]:
+        """A row that a blank line or a remark cuts off is still its table's."""
+        found: list[Table] = []
+        for block in (b for b in descendants(blocks) if b.kind == "paragraph"):
+            is_inside = False
+            for number in span(block):
+                line = self.outline.line(number)
+                if "|" not in line:
+                    is_inside = False
+                elif is_inside or (found and self._resumes(found[-1], number, block)):
+                    width, is_inside = len(found[-1].header), True
+                    found[-1].rows.append((number, (_cells(line) + [""] * width)[:width]))
+                elif number > block.line and TABLE_RULE.fullmatch(line):
+                    found.append(Table(_cells(self.outline.line(number - 1)), []))
+                    is_inside = True
+        return [table for table in found if table.rows]
+
+    def _resumes(self, table: Table, number: int, block: Block) -> bool:
+        line, *below = map(self.outline.line, range(number, min(number + 1, block.end) + 1))
+        is_row = line.lstrip().startswith("|") and len(_cells(line)) == len(table.header)
+        return is_row and not any(map(TABLE_RULE.fullmatch, (line, *below)))
 
     def lines(self, block: Block) -> list[str]:
         """Its lines, stripped and unwrapped, without blank ones and fenced code."""
@@ -68,7 +144,7 @@ class Page:
         above = ""
         for number in span(block):
             line = "" if number in fenced else self.outline.line(number).lstrip("> \t").rstrip()
-            line = line if line.strip("-*_ ") else ""
+            line = line if line.strip("-*_ ") and not _DETAILS_TAG.match(line) else ""
             if line and _continues(above, line):
                 found[-1].append(line)
             elif line:
@@ -81,9 +157,20 @@ class Page:
         line = self.outline.line(item.line)
         return line[markdown.marker_width(line) :].strip()
 
+    def is_box(self, block: Block) -> bool:
+        return block.kind == "item" and bool(vocabulary.box(self.lead(block))[0])
+
+    def is_ordered(self, item: Block) -> bool:
+        return self.outline.line(item.line).lstrip()[:1].isdigit()
+
     def indent(self, block: Block) -> int:
         line = self.outline.line(block.line).expandtabs(4)
         return len(line) - len(line.lstrip())
+
+
+def _cells(line: str) -> list[str]:
+    inner = line.strip().removeprefix("|").removesuffix("|")
+    return [plain(cell.replace("\\|", "|")) for cell in re.split(r"(?<!\\)\|", inner)]
 
 
 def _continues(above: str, line: str) -> bool:
@@ -111,5 +198,73 @@ def plain(text: str) -> str:
 
 def labelled(line: str) -> tuple[str, str]:
     """The lower-case key and the value of `**Key:** value` and its like; else "" and the line."""
-    match = _FIELD.fullmatch(line.strip())
+    text = line.strip()
+    if near := fields.near_miss(text, markdown.marker_width(text)):
+        return near.key, text[near.column :]
+    match = _FIELD.fullmatch(text)
     return (match[2].strip().lower(), match[3].strip()) if match else ("", line)
+
+
+_FRONT_MATTER = re.compile(r"\s*--- *\n(?:\s*[\w-]+:.*\n)(?:(?!## ).*\n)*?--- *(?:\n|\Z)")
+_TIGHT_BOX = re.compile(r"^(\s*)(?:[-*+](?=\[[^\]]{0,12}\](?!\())|(?=\[[ xX]\] ))")
+# Lines of their own to their author, which Markdown would join to the text above.
+_BOLD_STEP = re.compile(r"(?i)^(?:[^\w\s*`>#|-]{1,2}\s*)?\*\*\W{0,3}(?:step|步骤|步驟)\s*\d")
+_BOLD_PHASE = re.compile(r"(?i)^\*\*\W{0,3}(?:phase|阶段|階段)\s*[\d一二三四五六七八九十]")
+_PHASE_HEADING = re.compile(r"(?im)^#{2,6}\W{1,6}(?:phase|milestone|task|阶段|階段)\s*[^\Ws]\w?\b")
+_OWN_STEP = re.compile(r"(?:- \[.\] )?\*\*Step \d|#{2,3} Task \d")
+STEP_LEVEL = 6
+
+
+def _repaired(text: str) -> str:
+    """Rewrite what Markdown would misread. Every line keeps its number."""
+    lines, number = text.split("\n"), 0
+    has_phases = _PHASE_HEADING.search(text)
+    while number < len(lines):
+        line = lines[number]
+        if not line.lstrip().startswith(">") and (opening := markdown.fences(line)):
+            number = _mend_fence(lines, number, opening[0])
+        elif _BOLD_STEP.match(line):
+            lines[number] = f"{'#' * STEP_LEVEL} {line}"
+        elif not has_phases and _BOLD_PHASE.match(line):
+            lines[number] = f"##### {line}"
+        else:
+            lines[number] = _TIGHT_BOX.sub(r"\1- ", line)
+        number += 1
+    return "\n".join(lines)
+
+
+def _mend_fence(lines: list[str], first: int, opening: markdown.Fence) -> int:
+    """Blank a fence's content, so that nothing in it ends it early. Returns its last line."""
+    mark, info = opening.marker, opening.info
+    # A sample of Markdown often holds fences of the same length as its own.
+    last = _closing(lines, first, mark, nests=info.lower() in ("markdown", "md"))
+    last = last or _closing(lines, first, mark, nests=False) or len(lines)
+    inside = lines[first + 1 : last]
+    is_unmatched = last == len(lines) or any(line.startswith(mark) for line in inside)
+    if not info and is_unmatched and any(map(_OWN_STEP.match, inside)):
+        lines[first] = ""  # it closes a fence that an inner one ended early
+        return first
+    lines[first + 1 : last] = [""] * (last - first - 1)
+    if last < len(lines):
+        lines[last] = " " * lines[first].expandtabs(4).index(mark) + mark
+    return last
+
+
+def _closing(lines: list[str], first: int, mark: str, *, nests: bool) -> int | None:
+    depth, column = 1, lines[first].index(mark)
+    for number in range(first + 1, len(lines)):
+        bare = lines[number].strip()
+        if bare.startswith(mark) and lines[number].index(mark) < column + 4:
+            depth += nests if bare.strip(mark[0]) else -1
+            if not depth:
+                return number
+    return None
+
+
+def line_list(lines: list[int], limit: int = 40) -> str:
+    """Such as "line 3, 7-9"."""
+    present = set(lines)
+    firsts = sorted(n for n in present if n - 1 not in present)
+    lasts = sorted(n for n in present if n + 1 not in present)
+    runs = [f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True)]
+    return f"line {', '.join(runs[:limit])}{', …' if runs[limit:] else ''}"

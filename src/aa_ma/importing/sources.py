@@ -1,10 +1,11 @@
-"""Finds a plan's files, and tells which tool wrote them."""
+"""Finds a plan's files, and detects which tool wrote them."""
 
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+from aa_ma.importing import vocabulary
 from aa_ma.importing.page import Page
 from aa_ma.system import text
 from aa_ma.system.errors import AaMaError
@@ -12,10 +13,15 @@ from aa_ma.system.project import Project
 
 SPEC_KIT, WITH_FILES, SUPERPOWERS = "spec-kit", "planning-with-files", "superpowers"
 DEV_DOCS, FRAMEWORK, MARKDOWN = "dev-docs", "claude-memory-framework", "Markdown"
-STATUS_FILE = "CURRENT_STATUS.md"
+KIRO, OPENSPEC, BMAD, CURSOR = "Kiro", "OpenSpec", "BMAD", "Cursor"
+GSD_PLAN, GSD_ROADMAP, GSD_2 = "GSD", "GSD roadmap", "GSD 2"
+TASK_MASTER, BEADS, RALPH = "task-master", "beads", "ralph"
+STATUS_FILE, SPRINT_STATUS = "CURRENT_STATUS.md", "sprint-status.yaml"
 _SIBLINGS = {
     SPEC_KIT: ("spec.md", "plan.md", "research.md", "data-model.md"),
     WITH_FILES: ("findings.md", "progress.md", "notes.md"),
+    KIRO: ("requirements.md", "design.md"),
+    OPENSPEC: ("proposal.md", "design.md"),
     DEV_DOCS: ("plan.md", "context.md"),
     FRAMEWORK: (
         *(STATUS_FILE, "SPECIFICATIONS.md", "TECHNICAL_ANALYSIS.md"),
@@ -23,7 +29,11 @@ _SIBLINGS = {
     ),
 }
 _MAIN = (r"task_plan\.md", r"(?:.*-)?tasks\.md", r"PLAN\.md", re.escape(STATUS_FILE))
-_MAIN_OTHERWISE = (r"(?:.*-)?plan\.md", r".*\.md")
+_MAIN_OTHERWISE = (
+    *(r"(?:.*-)?plan\.md", r"epics\.md", r"ROADMAP\.md"),
+    *(r"tasks\.json", r"issues\.jsonl", r"prd\.json"),
+    r".*\.md",
+)
 
 
 class Source(NamedTuple):
@@ -49,7 +59,17 @@ def load(project: Project, given: Path) -> Source:
             source.others.append(_page(project, other, beside=path))
         except (AaMaError, OSError) as error:
             source.notes.append(f"{other.name} was left out: {getattr(error, 'cause', error)}")
+    if (source.format == BMAD or path.name == "epics.md") and not _siblings(source):
+        source.notes.extend(_stray_trackers(project, path))
     return source
+
+
+def _stray_trackers(project: Project, epics: Path) -> list[str]:
+    """One that lies elsewhere may be another plan's, and would tick the wrong stories."""
+    depths = range(3) if epics.is_relative_to(project.root) else ()
+    found = (path for depth in depths for path in project.root.glob("*/" * depth + SPRINT_STATUS))
+    note = "was not used for the statuses; it is read when it lies beside a plan named epics.md"
+    return [f"{project.relative(path)} {note}" for path in sorted(found)]
 
 
 def _read(project: Project, path: Path, beside: Path | None = None) -> str:
@@ -83,6 +103,10 @@ def _main_file(project: Project, folder: Path) -> Path:
 
 
 def _format(path: Path, page: Page) -> str:
+    if not page.is_markdown:
+        return _data_format(page)
+    if tool := _by_its_marks(path, page):
+        return tool
     body, title = "\n".join(page.outline.lines), page.top.title.lower()
     has_status = STATUS_FILE in os.listdir(path.parent)
     if path.name in ("PLAN.md", STATUS_FILE) and (has_status or "claude-memory" in path.parts):
@@ -93,9 +117,65 @@ def _format(path: Path, page: Page) -> str:
         return WITH_FILES
     if _is_superpowers(path, title, body):
         return SUPERPOWERS
+    if path.name.endswith(".plan.md"):
+        return CURSOR
+    if ".gsd" in path.parts:
+        return GSD_2
     if path.name == "tasks.md" and (path.parent.parent.name == "specs" or title[:6] == "tasks:"):
         return SPEC_KIT
     return DEV_DOCS if re.fullmatch(_MAIN[1], path.name) else MARKDOWN
+
+
+def _data_format(page: Page) -> str:
+    keys = set(re.findall(r'"(\w+)"\s*:', page.text))
+    if page.name.endswith(".jsonl") or "issue_type" in keys:
+        return BEADS
+    if keys & {"userStories", "user_stories", "stories", "passes"}:
+        return RALPH
+    if "tasks" in keys:
+        return TASK_MASTER
+    fix = "name a Markdown plan, or task-master's tasks.json, beads' issues.jsonl or a prd.json"
+    raise AaMaError(f"{page.name} has no phases or steps that can be read", fix)
+
+
+def _by_its_marks(path: Path, page: Page) -> str:
+    """The formats that have a shape of their own, wherever the file lies."""
+    body = "\n".join(page.outline.lines)
+
+    def has(pattern: str) -> bool:
+        return bool(re.search(f"(?im){pattern}", body))
+
+    box = r"[-*] \[.\]\\?\*? \**"
+    if re.search(r"(?m)^\s*todos:\s*(?:\n\s*- |\[\s*\{)", page.front_matter):
+        return CURSOR
+    if path.name.endswith(".plan.md") and has(r"^### To-dos$"):
+        return CURSOR
+    if has(r"^\s*(?:<tasks>)?<task[\s>]") or (
+        has(r"^<objective>") and re.search(r"(?m)^<(?:feature|tasks)>", page.text)
+    ):
+        return GSD_PLAN
+    is_roadmap = "roadmap" in f"{path.name} {page.top.title}".lower()
+    is_gsd = ".planning" in path.parts or has(r"^## phase details|^\W*plans\W*:|\d-PLAN\.md")
+    is_collapsed = has(r"<summary>.*\bphases? \d") and has(rf"^{box}\W*phase \d")
+    if is_collapsed or (is_roadmap and is_gsd and has(rf"^(?:#+ |{box})\W*phase \d|<summary>")):
+        return GSD_ROADMAP
+    titles = [vocabulary.title_status(section.title)[1] for section in page.top.walk()]
+    has_story = any(map(vocabulary.STORY.read, titles)) or has(r"^[-*]\W+(?:x\W+)?story \d")
+    has_story = has_story or (path.name == "epics.md" and has(r"^[#* ]+(?:user )?stories\b"))
+    is_one_epic = path.name == "epics.md" and not has(r"^#+\W+(?:phase|sprint|milestone) ")
+    has_epic = is_one_epic or any(map(vocabulary.EPIC.read, titles))
+    if has_story and has_epic and not has(rf"^{box}T\d{{3}}"):
+        return BMAD
+    parents = set(re.findall(rf"(?m)^{box}(\d+)\\?\. ", body))
+    is_flat = parents & set(re.findall(rf"(?m)^{box}(\d+)\.\d+\.? ", body))
+    if "openspec" in path.parts and path.name == "tasks.md":
+        return OPENSPEC
+    if path.parts[-4:-2] == ("kiro", "specs") or ".kiro" in path.parts:
+        return KIRO
+    if is_flat or (parents and has(r"^\W*_requirements?:")):
+        return KIRO
+    is_openspec = has(r"^## 1\. ") and has(rf"^{box}1\.1 ") and not has(r"^#+ phase")
+    return OPENSPEC if is_openspec and path.name == "tasks.md" else ""
 
 
 def _is_superpowers(path: Path, title: str, body: str) -> bool:
@@ -111,8 +191,22 @@ def _is_superpowers(path: Path, title: str, body: str) -> bool:
     return "superpowers" in path.parts or "superpowers:" in body or sum(map(bool, signs)) > 1
 
 
+def _trackers(source: Source) -> list[Path]:
+    """Where the tool may record progress, or which of its lists is the current one."""
+    folder, name = source.path.parent, source.path.name
+    if source.format == GSD_PLAN and name.endswith("PLAN.md"):
+        return [folder / name.replace("PLAN.md", "SUMMARY.md")]
+    if name == "epics.md":
+        homes = (folder.parent / "implementation-artifacts", folder, folder / "sprint-artifacts")
+        return [home / SPRINT_STATUS for home in (*homes, folder.parent / ".bmad-ephemeral")]
+    is_task_master = source.format == TASK_MASTER and folder.parent.name == ".taskmaster"
+    return [folder.parent / "state.json"] if is_task_master else []
+
+
 def _siblings(source: Source) -> list[Path]:
     name, present = source.path.name, os.listdir(source.path.parent)
+    if trackers := _trackers(source):
+        return [path for path in trackers if os.path.lexists(path)][:1]
     if not any(re.fullmatch(pattern, name) for pattern in _MAIN):
         return []  # a copy under another name: the files beside it are not its own
     prefix = name.removesuffix("tasks.md") if name.endswith("tasks.md") else ""

@@ -1,1 +1,1 @@
-"""Knowledge that outlives a task: capture, journal, consolidate, notes, disclose. See `api`."""
+"""Knowledge that outlives a task: the journal queues captures, and learning makes them notes."""

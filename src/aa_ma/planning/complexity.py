@@ -1,12 +1,19 @@
-"""The complexity score: five weighted factors, and triggers that lift it to the review line."""
+"""The complexity score, and the review that work scoring 80 or more waits for."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-from aa_ma.tasks.model import Item
+from aa_ma.proof import approvals, terms
+from aa_ma.proof.approvals import Subject
+from aa_ma.system import session
+from aa_ma.system.config import Section
+from aa_ma.tasks import events
+from aa_ma.tasks.model import Item, Milestone
+from aa_ma.tasks.task import Task
 
-REVIEW_FROM = 80
+COMPLEX_FROM, REVIEW_FROM = 60, 80
 WEIGHTS = {"scope": 25, "architecture": 25, "risk": 20, "dependencies": 15, "uncertainty": 15}
 TRIGGERS = (
     *("auth", "schema-migration", "breaking-api", "service-split", "sla-integration"),
@@ -17,7 +24,7 @@ TRIGGERS = (
 _IMPLIED = {"scope": "many-files", "dependencies": "many-dependencies"}
 _ROUTES = (
     (REVIEW_FROM, "Critical", "work waits for a review"),
-    (60, "High", "verify the plan, and go milestone by milestone"),
+    (COMPLEX_FROM, "High", "verify the plan, and go milestone by milestone"),
     (30, "Medium", "lint the plan"),
     (0, "Low", "no extra review"),
 )
@@ -109,6 +116,81 @@ def of(item: Item) -> int:
     return (score(item.text("complexity")) or 0) if item.field("complexity") else 0
 
 
-def critical(*items: Item) -> str:
-    """For provenance: the labels of those that call for a review."""
-    return ", ".join(item.label for item in items if of(item) >= REVIEW_FROM)
+def critical(*items: Item) -> list[str]:
+    """The labels of those that need a review."""
+    return [item.label for item in items if of(item) >= REVIEW_FROM]
+
+
+class PlanningSettings(NamedTuple):
+    # what work of complexity 80 or more waits for: a sign-off, a reasoning pass, either or both
+    review: Literal["either", "human", "reasoning", "both"] = "either"
+
+
+PLANNING = Section("planning", PlanningSettings)
+
+
+class Due(NamedTuple):
+    reason: str
+    fix: str
+
+
+def short_id(item: Item) -> str:
+    return f"M{item.id}" if isinstance(item, Milestone) else item.id
+
+
+@lru_cache(maxsize=1)
+def flagged(task: Task) -> dict[str, Item]:
+    """Open items that score 80 or more, or ever did: lowering a score lifts no review."""
+    rated: list[events.TaskInitialized | events.ComplexityScored | events.PlanAmended]
+    rated = task.events(events.TaskInitialized, events.ComplexityScored, events.PlanAmended)
+    recorded = {label for event in rated for label in event.review}
+    return {
+        item.label: item
+        for item in task.roadmap.items()
+        if (item.label in recorded or critical(item)) and _has_work_left(item)
+    }
+
+
+def _has_work_left(item: Item) -> bool:
+    all_done = isinstance(item, Milestone) and item.steps and not item.open_steps
+    return not (item.finished or all_done)
+
+
+def review_subject(task: Task, item: Item) -> Subject:
+    items: list[Item] = [item, *item.steps] if isinstance(item, Milestone) else [item]
+    digest = terms.of_items(task, items, ignoring=("complexity", "effort"))
+    return Subject(f"review {short_id(item)}", f"Review of {item.label}: {item.title}", digest)
+
+
+def is_reasoned(task: Task, about: Subject) -> bool:
+    passes = ((event.subject, event.terms) for event in task.events(events.ReasoningPass))
+    return (about.label, about.terms) in passes
+
+
+@lru_cache(maxsize=64)
+def review_due(task: Task, label: str) -> Due | None:
+    """What the item with this label still waits for."""
+    item = flagged(task).get(label)
+    if item is None:
+        return None
+    about, policy = review_subject(task, item), PLANNING.load(task.project).review
+    verdict = approvals.judge(task, about)
+    signed, reasoned = not isinstance(verdict, str), is_reasoned(task, about)
+    sign = "the user types " + session.approval(f"review-{short_id(item)}")
+    reason = (
+        "make a reasoning pass (skill aa-ma:complexity-router), then "
+        f"`aa-ma review {short_id(item)} --file FILE`"
+    )
+    if approvals.open_rejections(task, about):
+        return Due(f"{about.label}: {verdict}", f"`aa-ma amend` the plan; then {sign}")
+    if policy == "either":
+        needs = [] if signed or reasoned else [f"{reason}; or {sign}"]
+    else:
+        needs = [reason] if policy != "human" and not reasoned else []
+        needs += [sign] if policy != "reasoning" and not signed else []
+    score = of(item)
+    rated = f"has complexity {score}" if score >= REVIEW_FROM else "was rated 80 or more"
+    was_reviewed = any(event.subject == about.label for event in task.events(events.ReasoningPass))
+    changed = was_reviewed and not reasoned
+    cause = f"{label} {rated}, and {'has changed since' if changed else 'lacks'} its review"
+    return Due(cause, "; and ".join(needs)) if needs else None

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from aa_ma.planning.standing import ANGLES, CRITICAL, LINT, SEVERITIES, Finding
-from aa_ma.system import digests, redact, validation
+from aa_ma.planning.findings import ANGLES, CRITICAL, IN_CODE, LINT, SEVERITIES, Finding
+from aa_ma.system import digests, redact, validation, words
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import printable
 from aa_ma.tasks import find
@@ -56,7 +56,7 @@ class Reply(BaseModel):
     @field_validator("angle")
     @classmethod
     def _is_known(cls, angle: str) -> str:
-        if angle not in ANGLES:
+        if angle not in (*ANGLES, IN_CODE):
             raise ValueError(f"not one of {', '.join(ANGLES)}")
         return angle
 
@@ -101,7 +101,8 @@ def _label(task: Task, angle: str, where: str) -> str:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+(?:[./-]\w+)*", text.lower())) - _FILLER
+    """A path or an identifier is one word."""
+    return {word.strip("./-") for word in words.split(text, keep="_./-")} - _FILLER - {""}
 
 
 def is_same(one: Finding, other: Finding) -> bool:

@@ -1,1 +1,1 @@
-"""Views for people: the board, the HTML page, the status line and the documents."""
+"""Views for people: the board, the HTML page, documents, retro and impact."""

@@ -4,14 +4,18 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from aa_ma.execution import claims, gate, overview, upcoming
 from aa_ma.planning import holds
+from aa_ma.proof import approvals, gates
+from aa_ma.reports import run_summary
+from aa_ma.reports.run_summary import Line
+from aa_ma.reports.task_figures import Spent
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import shorten
-from aa_ma.tasks import approvals, model
+from aa_ma.tasks import events, model
 from aa_ma.tasks.model import Item, Milestone, Step
 from aa_ma.tasks.profile import Profile, profile
 from aa_ma.tasks.task import Task
+from aa_ma.work import claims, next_action, readiness, status
 
 
 class Progress(NamedTuple):
@@ -56,19 +60,31 @@ class Card(NamedTuple):
     waits: list[Wait]
     claims: list[str]
     problems: list[str]
+    spent: Spent  # by all runs
+    last_run: list[Line]
 
 
 def card(task: Task) -> Card:
     milestones, is_active = task.roadmap.milestones, task.state == "active"
     held = claims.by_step(task).values() if is_active else ()
+    waits = list(_waits(task)) if is_active else []
+    problems = list(map(str, status.problems(task)[:10]))
+    spent, last_run = Spent(), []
+    try:
+        spent = Spent.of(task.events(events.AttemptEnded))
+        last_run = run_summary.latest(task, {wait.label for wait in waits})
+    except AaMaError as error:
+        problems = problems or [f"{error.cause}; {error.fix}"]
     return Card(
         profile(task),
         Progress.of(task.roadmap.steps) if milestones else None,
-        [] if task.archived else list(map(_stage, milestones)),
+        [] if task.archived else list(map(stage, milestones)),
         _next(task) if is_active else "",
-        list(_waits(task)) if is_active else [],
+        waits,
         [f"Step {claim.step} is {claim}" for claim in held if _is_open(task, claim.step)],
-        list(map(str, overview.problems(task)[:10])),
+        problems,
+        spent,
+        last_run,
     )
 
 
@@ -84,7 +100,7 @@ def _named(item: Item) -> str:
     return f"{item.label.capitalize()}: {shorten(item.title, 200)}"
 
 
-def _stage(m: Milestone) -> Stage:
+def stage(m: Milestone) -> Stage:
     status = model.ACTIVE if m.status == model.COMPLETE and not m.finished else m.status
     return Stage(m.id, m.title, status, m.gate, Progress.of(m.steps))
 
@@ -95,7 +111,7 @@ def _is_open(task: Task, step_id: str) -> bool:
 
 
 def _next(task: Task) -> str:
-    action = upcoming.next_action(task)
+    action = next_action.of(task)
     if action.item is None:
         return "archive the task" if action.kind == "archive" else "repair the task's files"
     verb = {"ask": "ask about", "blocked": "blocked at"}.get(action.kind, action.kind)
@@ -104,26 +120,29 @@ def _next(task: Task) -> str:
 
 def _waits(task: Task) -> Iterator[Wait]:
     """All of them, where `next` gives only the first."""
-    if fatal := [problem for problem in overview.problems(task) if problem.fatal]:
+    if fatal := [problem for problem in status.problems(task) if problem.fatal]:
         yield Wait("repair", "", "Its files cannot be read", str(fatal[0]))
         return
     try:
         yield from _blocked(task)
         yield from _due(task)
+        for each in status.proposals(task, approved=False):
+            how = f"`aa-ma approve {each.label.split()[1]} --task {shlex.quote(task.name)}`"
+            yield Wait("approve", "", shorten(each.title, 300), how=how)
     except AaMaError as error:
         yield Wait("repair", "", "Its files cannot be read", error.cause, error.fix)
 
 
 def _blocked(task: Task) -> Iterator[Wait]:
-    for milestone in upcoming.schedule(task).open:
+    for milestone in readiness.schedule(task).open:
         items: list[Item] = [milestone, *milestone.steps]
         for item in (item for item in items if item.status == model.BLOCKED):
             how = f"Then {_call('start', item, task)}" if isinstance(item, Step) else ""
-            yield Wait("unblock", item.label, _named(item), upcoming.blocker(item), how)
+            yield Wait("unblock", item.label, _named(item), next_action.blocker(item), how)
 
 
 def _due(task: Task) -> Iterator[Wait]:
-    plan, reasons = upcoming.schedule(task), set()
+    plan, reasons = readiness.schedule(task), set()
     for milestone in plan.workable():
         items: Sequence[Item] = plan.ready(milestone) if milestone.open_steps else [milestone]
         for item in items:
@@ -132,8 +151,9 @@ def _due(task: Task) -> Iterator[Wait]:
                     yield Wait("review", item.label, _named(item), hold.reason, hold.fix)
                 reasons.add(hold.reason)
             elif isinstance(item, Step):
-                if item.mode == "HITL" and not upcoming.answer_given(task, item):
-                    yield Wait("answer", item.label, _named(item), item.text("action"))
+                if item.mode == "HITL" and not readiness.answer_given(task, item):
+                    how = _call("start", item, task, ' --answer "YOUR WORDS"')
+                    yield Wait("answer", item.label, _named(item), item.text("action"), how)
             elif item.gate == "HARD":
                 yield from _approval(task, item)
 
@@ -141,7 +161,7 @@ def _due(task: Task) -> Iterator[Wait]:
 def _approval(task: Task, milestone: Milestone) -> Iterator[Wait]:
     why = "Its steps are finished, and its gate is HARD"
     if approvals.entries(task):  # else spare a digest of the whole tree
-        verdict = approvals.judge(task, gate.subject(task, milestone))
+        verdict = approvals.judge(task, gates.subject(task, milestone))
         if not isinstance(verdict, str):
             return
         why = f"{why}; {verdict}"
@@ -150,6 +170,6 @@ def _approval(task: Task, milestone: Milestone) -> Iterator[Wait]:
     )
 
 
-def _call(verb: str, item: Item, task: Task) -> str:
+def _call(verb: str, item: Item, task: Task, flags: str = "") -> str:
     """Safe to paste into a shell, whatever the task's folder is called."""
-    return f"`aa-ma {verb} {item.id} --task {shlex.quote(task.name)}`"
+    return f"`aa-ma {verb} {item.id}{flags} --task {shlex.quote(task.name)}`"

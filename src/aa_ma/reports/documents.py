@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 from typing import Any
 
-from aa_ma.execution import history, upcoming
 from aa_ma.reports.card import card
 from aa_ma.reports.record import record
-from aa_ma.system import files, generated, git, templates, transaction, tree
+from aa_ma.system import files, git, templates, transaction, tree
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import printable, shorten
-from aa_ma.tasks import escape, markdown
+from aa_ma.tasks import escape, history, markdown
 from aa_ma.tasks.profile import plan_header
 from aa_ma.tasks.task import Task
+from aa_ma.work import next_action
 
 DOCUMENTS = (
     "SPECIFICATIONS",
@@ -41,7 +41,7 @@ def export(task: Task, folder: Path) -> None:
     if folder.is_file():
         raise AaMaError(f"{folder} is a file", "name a folder with --out")
     paths = {name: folder / f"{name}.md" for name in DOCUMENTS}
-    if edited := [path.name for path in paths.values() if not generated.is_replaceable(path)]:
+    if edited := [path.name for path in paths.values() if not templates.is_replaceable(path)]:
         cause = f"{folder} has files that were written or edited by hand: {', '.join(edited)}"
         raise AaMaError(cause, "move them away, or choose another folder with --out")
     task.require_sound()
@@ -49,7 +49,7 @@ def export(task: Task, folder: Path) -> None:
     if unread := values["record"].unread:
         raise AaMaError("\n".join(unread), "correct the file, then repeat")
     values["sections"] = _plan_sections(task)
-    contents = {path: generated.stamped(_render(name, values)) for name, path in paths.items()}
+    contents = {path: templates.stamped(_render(name, values)) for name, path in paths.items()}
     _write(task.project, folder, contents)
 
 
@@ -72,7 +72,7 @@ def technical_report(task: Task) -> str:
 def _render(name: str, values: dict[str, Any]) -> str:
     return templates.render(
         f"reports/{name}.md.j2",
-        {"inline": escape.inline, "shorten": shorten, "code": _code},
+        {"inline": escape.inline, "shorten": shorten, "code": code},
         **values,
     )
 
@@ -86,18 +86,19 @@ def _values(task: Task, moments: int) -> dict[str, Any]:
         "objective": header.get("objective") or header.get("goal") or glance.profile.summary,
         "milestones": task.roadmap.milestones,
         "steps": task.roadmap.steps,
-        "upcoming": upcoming.next_action(task).item,
+        "upcoming": next_action.of(task).item,
         "record": record(task, moments),
         "commits": commits,
-        "changed": _changed_files(task, [commit.hash for commit in commits]),
+        "changed": changed_files(task, [commit.hash for commit in commits]),
     }
 
 
-def _changed_files(task: Task, hashes: list[str]) -> list[str]:
+def changed_files(task: Task, hashes: list[str]) -> list[str]:
     if not hashes:
         return []
     log = ("log", "--no-walk", "--stdin", "--name-only", "--relative", "--format=", "-z")
-    names = git.run(task.project.root, *log, "--", *tree.CODE, stdin="\n".join(hashes).encode())
+    code = tree.code_paths(task.project)
+    names = git.run(task.project.root, *log, "--", *code, stdin="\n".join(hashes).encode())
     return sorted(set(names.decode(errors="replace").split("\0")) - {""})
 
 
@@ -115,7 +116,7 @@ def _plan_sections(task: Task) -> dict[str, list[str]]:
     return sections
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     """One code span, whatever backticks the text holds."""
     line = shorten(printable(text), 2000)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)

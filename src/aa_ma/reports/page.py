@@ -2,32 +2,49 @@
 
 import heapq
 import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from aa_ma.execution import overview
-from aa_ma.reports import graph
+from aa_ma.reports import graph, run_summary
 from aa_ma.reports.card import Card, Progress, by_state, card
 from aa_ma.reports.record import Record, record
-from aa_ma.system import clock, digests, files, templates
+from aa_ma.reports.task_figures import Spent
+from aa_ma.system import clock, digests, files, redact, templates
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import printable, shorten
+from aa_ma.tasks import events
 from aa_ma.tasks.model import Milestone
 from aa_ma.tasks.task import Task
+from aa_ma.work import run_state, status
+from aa_ma.work.run_state import Attempt
 
 _MOST_ARCHIVED = 20  # shown in full; older ones are only listed
 _MOST_MOMENTS = 200
+_LOG_BYTES, _ALL_LOGS_BYTES = 16_000, 1_000_000
 _GENERATOR = b'<meta name="generator" content="aa-ma">'
 _INLINE = re.compile(r"`([^`\n]{1,500})`|\*\*([^*`\n]{1,500})\*\*")
+
+
+class Logged(NamedTuple):
+    attempt: Attempt
+    headline: str
+    path: str
+    text: str  # the end of its log
+    is_cut: bool
 
 
 class Detail(NamedTuple):
     milestones: list[Milestone]
     graph: graph.Graph
     record: Record
+    spent: dict[str, Spent]  # by label
+    attempts: list[Logged]  # of the last run
 
 
 def write(project: Project, tasks: list[Task], path: Path) -> None:
@@ -46,7 +63,7 @@ def _require_replaceable(path: Path) -> None:
 
 
 def render(project: Project, tasks: list[Task]) -> str:
-    cards = list(map(card, overview.afresh(tasks)))
+    cards = list(map(card, status.afresh(tasks)))
     cards.sort(key=lambda each: each.profile.started, reverse=True)
     started = {each.profile.name: each.profile.started for each in cards}
     archived = (task for task in tasks if task.archived)
@@ -60,7 +77,7 @@ def render(project: Project, tasks: list[Task]) -> str:
         groups=by_state(cards),
         waits=[(each.profile, wait) for each in cards for wait in each.waits],
         overall=_overall(cards),
-        details={(task.name, task.state): _detail(task) for task in overview.afresh(in_full)},
+        details={(task.name, task.state): _detail(task) for task in status.afresh(in_full)},
         most_moments=_MOST_MOMENTS,
         box_width=graph.BOX_WIDTH,
     )
@@ -69,7 +86,28 @@ def render(project: Project, tasks: list[Task]) -> str:
 
 def _detail(task: Task) -> Detail:
     found = record(task, _MOST_MOMENTS + 1)
-    return Detail(task.roadmap.milestones, graph.layout(task.roadmap), found)
+    by_label, attempts = defaultdict(list), []
+    with suppress(AaMaError):  # the card reports it
+        for event in task.events(events.AttemptEnded):
+            by_label[event.for_].append(event)
+        attempts = run_state.load(task.project, task.name).run.attempts
+    spent = {label: Spent.of(ended) for label, ended in by_label.items()}
+    size = min(_LOG_BYTES, _ALL_LOGS_BYTES // max(len(attempts), 1))
+    logged = [_logged(task, each, size) for each in attempts]
+    return Detail(task.roadmap.milestones, graph.layout(task.roadmap), found, spent, logged)
+
+
+def _logged(task: Task, attempt: Attempt, size: int) -> Logged:
+    """Masked again, and before it is cut: a cut could hide a secret from its pattern."""
+    path = run_state.folder(task.project, task.name) / "logs" / Path(attempt.log).name
+    try:
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - 2 * size, 0))
+            text = redact.mask(file.read(2 * size).decode(errors="replace"))
+    except OSError:
+        text = "(the log is gone)"
+    headline = run_summary.attempt(replace(attempt, outcome=attempt.outcome or "not ended"))
+    return Logged(attempt, headline, task.project.relative(path), text[-size:], len(text) > size)
 
 
 def _overall(cards: list[Card]) -> Progress:

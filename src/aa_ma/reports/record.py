@@ -1,24 +1,85 @@
-"""What a task's files hold beyond its roadmap: evidence, decisions, facts and history."""
+"""What a task's files hold beyond its roadmap: evidence, decisions, facts and a timeline."""
 
+import heapq
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from aa_ma.execution import evidence
-from aa_ma.reports import timeline
+from aa_ma.proof import caveats, terms
 from aa_ma.system import clock
 from aa_ma.system.errors import AaMaError
-from aa_ma.tasks import approvals, decisions, model, provenance
+from aa_ma.system.text import shorten
+from aa_ma.tasks import context_log, events, model, provenance
 from aa_ma.tasks.context_log import Entry
+from aa_ma.tasks.events import Event
 from aa_ma.tasks.model import Item, Milestone
-from aa_ma.tasks.provenance import Event
 from aa_ma.tasks.reference import Fact
 from aa_ma.tasks.task import Task
 
+# These are for the program, or are shown as evidence.
+_QUIET_KINDS = (events.GatesRecorded, events.CriterionMet, events.CheckCompared)
+_QUIET_PARTS = (
+    *("Step", "Milestone", "For", "Subject", "Project", "Plan", "Parent", "Commit", "Proof"),
+    *("Check", "Checks", "Approval", "Attended", "Command", "Exit", "Output", "Session"),
+    *("Rule", "Beside", "Reuse", "Code", "Terms", "Ids"),
+)
+_TONES = {
+    "bad": re.compile(r"\b(?:FAILED|BLOCKED|REJECTED|ABANDONED)\b"),
+    "good": re.compile(r"\b(?:COMPLETE|PASSED|APPROVED|ARCHIVED)\b"),
+}
+
+
+class Moment(NamedTuple):
+    day: str
+    time: str
+    kind: str  # as provenance has it
+    label: str  # the step or milestone that it is about, if it says
+    headline: str
+    detail: str
+    tone: str  # good, bad or plain
+
+
+def timeline(task: Task, limit: int) -> list[Moment]:
+    """Newest first, by time and not by line: a merge leaves two branches' lines in two runs."""
+    titles = {item.label: item.title for item in task.roadmap.items()}
+    return [_moment(event, titles) for _, _, event in heapq.nlargest(limit, _timed(task))]
+
+
+def _timed(task: Task) -> Iterator[tuple[float, int, Event]]:
+    seconds = 0.0  # a time that cannot be read counts as that of the line before
+    for event in provenance.read(task.log):
+        if time := clock.parse_time(event.time):
+            seconds = time.timestamp()
+        if not isinstance(event, _QUIET_KINDS):
+            yield seconds, event.line, event
+
+
+def _label(event: Event) -> str:
+    keyed = (f"{key.lower()} {event.get(key)}" for key in ("Step", "Milestone") if event.get(key))
+    return event.get("For") or event.get("Subject") or next(keyed, "")
+
+
+def _moment(event: Event, titles: dict[str, str]) -> Moment:
+    time = clock.parse_time(event.time)
+    day, minute = (f"{time:%Y-%m-%d}", f"{time:%H:%M}") if time else (event.time[:10], "")
+    tone = next(
+        (t for t, words in _TONES.items() if words.search(event.kind.replace("_", " "))), ""
+    )
+    label, headline, parts = "", event.kind, event.parts
+    if event.id:  # our own line, whose shape is known
+        label, headline = _label(event), event.kind.capitalize()
+        noun, _, rest = headline.lower().partition(" ")
+        if label.startswith(f"{noun} "):
+            headline = f"{label.capitalize()} {rest}"
+        elif label:
+            headline = f"{headline} for {label}"
+        kept = [part for part in parts if part.partition(": ")[0] not in _QUIET_PARTS]
+        parts = [titles.get(label, "") if noun != "check" else "", *kept]
+    detail = shorten(" · ".join(filter(None, parts)), 400)
+    return Moment(day, minute, event.kind, label, shorten(headline, 200), detail, tone or "plain")
+
+
 T = TypeVar("T")
-_VERIFIED, _ASSERTED = "CRITERION VERIFIED", "CRITERION ASSERTED"
-# Logs written by hand number their decisions, or just call them that.
-_DECIDES = re.compile(r"(?i)\bAD-\d|^D\d+\b|\bdecisions?\b")
 
 
 class Run(NamedTuple):
@@ -32,7 +93,7 @@ class Run(NamedTuple):
 
 class Criterion(NamedTuple):
     text: str
-    standing: str  # verified or asserted, as recorded at the close; else ""
+    level: str  # proved, verified or asserted, as recorded at the close; else ""
     evidence: str
 
 
@@ -55,7 +116,8 @@ class Record(NamedTuple):
     proofs: dict[str, Proof]  # by label
     decisions: list[Decision]
     facts: list[Fact]  # the current ones
-    timeline: list[timeline.Moment]
+    timeline: list[Moment]
+    caveats: list[str]  # changed tests, and swapped or retired checks
     unread: list[str]  # why a part is empty that may not be
 
 
@@ -75,20 +137,17 @@ def record(task: Task, moments: int) -> Record:
         tried(lambda: _proofs(task), bare),
         tried(lambda: list(_decisions(task)), []),
         tried(lambda: [f for f in task.reference.facts if f.is_current(clock.today())], []),
-        tried(lambda: timeline.latest(task, moments), []),
+        tried(lambda: timeline(task, moments), []),
+        tried(lambda: caveats.of(task), []),
         list(dict.fromkeys(unread)),
     )
 
 
 def _decisions(task: Task) -> Iterator[Decision]:
-    for entry in task.context_log.entries:
-        if entry.id and decisions.is_decision(entry):
-            more = {k: v for k, v in entry.fields.items() if k not in ("id", "decision")}
-            notes = [f"{key.capitalize()}: {value}" for key, value in reversed(more.items())]
-            yield Decision(entry.date, decisions.text(entry), notes)
-        elif not entry.id and (decisions.is_decision(entry) or _DECIDES.search(_heading(entry))):
-            lines = (line.strip().lstrip("#").removeprefix("- ") for line in entry.body.split("\n"))
-            yield Decision(entry.date, _heading(entry), [n for n in lines if n.strip("-|: ")])
+    for entry in task.context_log.decisions:
+        is_plain = entry.id or entry.kind == context_log.DECISION
+        text = context_log.decision_text(entry) if is_plain else _heading(entry)
+        yield Decision(entry.date, text, context_log.decision_notes(entry))
 
 
 def _heading(entry: Entry) -> str:
@@ -96,14 +155,9 @@ def _heading(entry: Entry) -> str:
 
 
 def _proofs(task: Task) -> dict[str, Proof]:
-    runs: dict[tuple[str, str], Event] = {}
-    closed: dict[tuple[str, str], Event] = {}
-    kinds = (evidence.PASSED, evidence.FAILED, _VERIFIED, _ASSERTED)
-    for event in provenance.read(task.log, *kinds):
-        if event.kind in (_VERIFIED, _ASSERTED):
-            closed[f"milestone {event.get('Milestone')}", event.get("Number")] = event
-        else:
-            runs[event.get("For"), event.get("Check")] = event
+    runs = {(e.for_, e.check): e for e in task.events(events.CheckPassed, events.CheckFailed)}
+    met = task.events(events.CriterionProved, events.CriterionVerified, events.CriterionAsserted)
+    closed = {(f"milestone {event.milestone}", event.number): event for event in met}
 
     def proof(item: Item) -> Proof:
         is_closed = isinstance(item, Milestone) and item.status == model.COMPLETE
@@ -112,7 +166,7 @@ def _proofs(task: Task) -> dict[str, Proof]:
             for number, text in enumerate(item.criteria, 1)
         ]
         ran = [
-            _run(check.name, check.command, runs.get((item.label, evidence.check_id(check))))
+            _run(check.name, check.command, runs.get((item.label, terms.check_id(check))))
             for check in task.checks.get(item.label, [])
         ]
         approval = _approval(task, item) if is_closed else ""
@@ -121,26 +175,27 @@ def _proofs(task: Task) -> dict[str, Proof]:
     return {item.label: proof(item) for item in task.roadmap.items()}
 
 
-def _criterion(text: str, event: Event | None) -> Criterion:
-    """A criterion that was reworded after the close has no standing."""
-    if event is None or event.get("Text").split() != text.split():
+def _criterion(text: str, event: events.CriterionMet | None) -> Criterion:
+    """A criterion that was reworded after the close has no level."""
+    if event is None or event.text.split() != text.split():
         return Criterion(text, "", "")
-    standing = "verified" if event.kind == _VERIFIED else "asserted"
-    return Criterion(text, standing, event.get("Evidence"))
+    return Criterion(text, event.kind.removeprefix("CRITERION ").lower(), event.evidence)
 
 
-def _run(name: str, command: str, event: Event | None) -> Run:
+def _run(name: str, command: str, event: events.CheckRun | None) -> Run:
     if event is None:
         return Run(name, command, "not run", "")
-    commit = event.get("Commit") and f"on {event.get('Commit')[:7]}"
-    detail = ", ".join(filter(None, [event.get("Fault"), event.time[:10], commit]))
-    return Run(name, command, "passed" if event.kind == evidence.PASSED else "failed", detail)
+    commit = event.commit and f"on {event.commit[:7]}"
+    detail = ", ".join(filter(None, [event.fault, event.tests, event.time[:10], commit]))
+    return Run(
+        name, command, "passed" if isinstance(event, events.CheckPassed) else "failed", detail
+    )
 
 
 def _approval(task: Task, item: Item) -> str:
-    sealed = approvals.sealed_approvals(task, item.label)
+    sealed = task.sealed_approvals(item.label)
     if not sealed:
         return ""
-    rejections = (e for e in task.events("GATE REJECTED") if e.get("Subject") == item.label)
-    earlier = "".join(f"; first rejected: {event.get('Reason')}" for event in rejections)
+    rejections = (e for e in task.events(events.GateRejected) if e.subject == item.label)
+    earlier = "".join(f"; first rejected: {event.reason}" for event in rejections)
     return f"Approved by {sealed[-1].fields.get('approved by')}, {sealed[-1].date}{earlier}"

@@ -1,1 +1,1 @@
-"""Ranked passages from tasks and notes. `finding.search` is the way in."""
+"""Ranked passages from tasks and notes. The entry point is `results.search`."""

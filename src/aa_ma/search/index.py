@@ -1,35 +1,88 @@
-"""The SQLite index. It is brought level with the files before every query, and safe to delete."""
+"""The files that are searched, and their SQLite index: updated at each query, safe to delete."""
 
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from aa_ma import __version__
-from aa_ma.memory import places
-from aa_ma.search import sources, words
-from aa_ma.search.sources import Source
-from aa_ma.system import digests
+from aa_ma.memory import storage
+from aa_ma.memory.notes import catalog, note
+from aa_ma.search import queries
+from aa_ma.system import digests, files, templates, text
 from aa_ma.system.errors import AaMaError, from_os_error
 from aa_ma.system.project import Project
-from aa_ma.system.text import printable
+from aa_ma.tasks.task import FILES, Task
+
+if TYPE_CHECKING:
+    from aa_ma.search.passages import Passage
+
+NOTE, OTHER = "note", "other"
+KINDS = (*FILES, OTHER, NOTE)
+_SUFFIXES = (".md", ".markdown", ".txt", ".log", ".yaml", ".yml")
+
+
+class Source(NamedTuple):
+    kind: str
+    owner: str  # a task's folder, from the project's root; NOTE for a note
+    shelf: str = "project"  # or personal or organisation, which lie outside the project
+
+
+def owner_of(task: Task) -> str:
+    return text.printable(task.project.relative(task.folder))
+
+
+def listing(project: Project, tasks: list[Task]) -> dict[str, Source]:
+    """By absolute path."""
+    storage.recover(project)
+    notes = catalog.note_files(project)
+    shelves = {shelf: Source(NOTE, NOTE, shelf) for shelf in {shelf for shelf, _ in notes}}
+    listed = {path: shelves[shelf] for shelf, path in notes}
+    return listed | {path: source for task in tasks for path, source in _task_files(task)}
+
+
+def _task_files(task: Task) -> Iterator[tuple[str, Source]]:
+    if not task.project.holds(task.folder):
+        yield str(task.folder), Source(OTHER, owner_of(task))  # reading it says what is wrong
+        return
+    kinds = {str(task.path(kind)): kind for kind in FILES}
+    for folder, _, names in os.walk(task.folder):
+        for name in names:
+            if name.lower().endswith(_SUFFIXES) and name[0] != ".":
+                path = os.path.join(folder, name)
+                yield path, Source(kinds.get(path, OTHER), owner_of(task))
+
+
+def _passages_of(project: Project, path: Path, source: Source, data: bytes) -> list["Passage"]:
+    from aa_ma.search import passages  # a warm query does not import the Markdown parser
+
+    if source.kind == OTHER and templates.is_replaceable(path):
+        return []  # such as the technical report, which only repeats the task's files
+    content = text.decode(data, project.relative(path))
+    if source.kind == NOTE:
+        return passages.of_note(content, note.parse(content, project.relative(path), source.shelf))
+    if source.kind == "reference":
+        return passages.of_reference(content)
+    is_markdown = path.suffix.lower() in (".md", ".markdown")
+    return passages.of_markdown(content) if is_markdown else passages.of_lines(content)
+
 
 T = TypeVar("T")
 Progress = Callable[[str], None]
 
 FILE = "search.db"
-_FORMAT = 2  # raise it when the schema, the cutting or the words change
+_FORMAT = 2  # raise it when the schema, the passages or the terms change
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) >> 1
 _SCHEMA = (
     "CREATE TABLE files (path BLOB PRIMARY KEY, stamp, digest, problem) WITHOUT ROWID",
     "CREATE INDEX problems ON files (problem) WHERE problem IS NOT NULL",
     "CREATE TABLE passages (id INTEGER PRIMARY KEY, kind, owner, until, path, line, heading, text)",
     "CREATE INDEX passages_by_path ON passages (path)",
-    f'CREATE VIRTUAL TABLE terms USING fts5(context, body, tokenize = "{words.TOKENIZER}")',
+    f'CREATE VIRTUAL TABLE terms USING fts5(context, body, tokenize = "{queries.TOKENIZER}")',
     f"PRAGMA user_version = {_VERSION}",
 )
 # File times are coarse (two seconds on FAT), so a file this young can change and keep its stamp.
@@ -38,13 +91,13 @@ _MANY_FILES = 500
 _UNWRITABLE = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "PERM", "FULL", "IOERR")
 
 
-def consult(
+def query(
     project: Project,
     listed: dict[str, Source],
     ask: Callable[[sqlite3.Connection], T],
     progress: Progress,
 ) -> T:
-    """`ask`, of an index that holds just the `listed` files as they are now."""
+    """Update the index to hold exactly the `listed` files, then call `ask` on it."""
 
     def answer(db: sqlite3.Connection) -> T:
         db.execute("BEGIN IMMEDIATE")  # callers take turns, and a kill leaves the old index
@@ -54,7 +107,7 @@ def consult(
         db.execute("COMMIT")
         return found
 
-    path = _place(project)
+    path = _index_path(project)
     for _ in range(2 if path else 0):
         try:
             with closing(_connect(str(path))) as db:
@@ -72,10 +125,10 @@ def consult(
         return answer(db)
 
 
-def _place(project: Project) -> Path | None:
+def _index_path(project: Project) -> Path | None:
     """None where the index is not to be kept, or cannot be."""
     with suppress(OSError, AaMaError):
-        if places.in_use(project) and not (project.make_local() / FILE).is_symlink():
+        if storage.in_use(project) and not (project.make_local() / FILE).is_symlink():
             # It holds the words of personal notes too.
             with suppress(OSError):
                 os.close(os.open(project.local / FILE, os.O_CREAT | os.O_EXCL, 0o600))
@@ -161,24 +214,29 @@ def _refresh(
 ) -> None:
     key = path.encode("utf-8", "surrogatepass")
     try:
-        data = sources.data_of(project, Path(path), source)
+        read = project.read_bytes if source.shelf == "project" else files.read_bytes
+        data = read(Path(path))
         digest = digests.of_bytes(data)
         restamp = "UPDATE files SET stamp = ? WHERE path = ? AND digest = ?"
         if db.execute(restamp, (stamp, key, digest)).rowcount:
             return
-        found = sources.passages_of(project, Path(path), source, data)
+        found = _passages_of(project, Path(path), source, data)
     except (AaMaError, OSError) as error:
         cause = (from_os_error(error) if isinstance(error, OSError) else error).cause
         _forget(db, key)
-        db.execute("INSERT INTO files VALUES (?, NULL, NULL, ?)", (key, printable(cause)))
+        db.execute("INSERT INTO files VALUES (?, NULL, NULL, ?)", (key, text.printable(cause)))
         return
     _forget(db, key)
     db.execute("INSERT INTO files VALUES (?, ?, ?, NULL)", (key, stamp, digest))
-    name = "" if source.kind == sources.NOTE else source.owner.rpartition("/")[2]
-    for line, heading, text, until, labels in found:
-        row = (source.kind, source.owner, until, key, line, heading, text)
+    name = "" if source.kind == NOTE else source.owner.rpartition("/")[2]
+    for line, heading, body, until, labels in found:
+        row = (source.kind, source.owner, until, key, line, heading, body)
         added = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
-        terms = (added.lastrowid, words.indexed(f"{name} {heading} {labels}"), words.indexed(text))
+        terms = (
+            added.lastrowid,
+            queries.indexed(f"{name} {heading} {labels}"),
+            queries.indexed(body),
+        )
         db.execute("INSERT INTO terms (rowid, context, body) VALUES (?, ?, ?)", terms)
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from aa_ma.memory.note import Note, front_matter_end
-from aa_ma.search.words import UNDER
+from aa_ma.memory.notes.note import Note, front_matter_end
+from aa_ma.search.queries import UNDER
 from aa_ma.system.text import printable, shorten
 from aa_ma.tasks import escape, markdown, reference
 from aa_ma.tasks.markdown import Block
@@ -21,7 +21,7 @@ class Passage(NamedTuple):
     line: int
     heading: str  # those above it, outermost first
     text: str
-    until: str  # the last day on which it holds; "" if it has none
+    until: str  # the last day on which it is valid; "" if it has none
     labels: str = ""  # more words to find it by
 
 

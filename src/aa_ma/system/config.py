@@ -25,7 +25,9 @@ def parse(data: bytes, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.decode(data, name))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AaMaError(f"{name} is not valid TOML: {error}", "correct that line") from None
+        raise AaMaError(
+            f"{name} is not valid TOML: {error}", "correct that line", "bad_settings"
+        ) from None
 
 
 class Section(Generic[T]):
@@ -64,7 +66,9 @@ class Section(Generic[T]):
         def read() -> dict[str, Any]:
             table = parse(data, name).get(self.name, {})
             if not isinstance(table, dict):
-                raise AaMaError(f"{name}: {self.name} is not a table", f"write [{self.name}]")
+                raise AaMaError(
+                    f"{name}: {self.name} is not a table", f"write [{self.name}]", "bad_settings"
+                )
             kept = {key: value for key, value in table.items() if key not in ignore}
             return self._validate(kept, name) if kept else {}
 

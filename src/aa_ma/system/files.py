@@ -14,9 +14,11 @@ TEMP_SUFFIX = ".aa-ma-tmp"
 def read_bytes(path: Path) -> bytes:
     info = path.stat()
     if not stat.S_ISREG(info.st_mode):
-        raise AaMaError(f"{path} is not an ordinary file", "name a text file")
+        raise AaMaError(f"{path} is not an ordinary file", "name a text file", "unreadable_file")
     if info.st_size > MAX_BYTES:
-        raise AaMaError(f"{path} is over the limit of 16 MB a file", "split or shorten it")
+        raise AaMaError(
+            f"{path} is over the limit of 16 MB a file", "split or shorten it", "too_large"
+        )
     return path.read_bytes()
 
 

@@ -6,6 +6,7 @@ filelock does the same, but importing it costs more than a whole hook may.
 import os
 import sys
 import time
+from _thread import get_ident  # `threading` is slow to load
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,12 +35,13 @@ class BusyError(AaMaError):
     pass
 
 
-_held: dict[Path, int] = {}
+_held: dict[tuple[int, Path], int] = {}  # by thread and file
 
 
 def held_descriptors() -> tuple[int, ...]:
     """For a child that must keep our locks held if we are killed before it ends."""
-    return () if sys.platform == "win32" else tuple(_held.values())
+    own = (fd for (thread, _), fd in _held.copy().items() if thread == get_ident())
+    return () if sys.platform == "win32" else tuple(own)
 
 
 def _wait_for(fd: int, path: Path, timeout: float) -> None:
@@ -50,25 +52,28 @@ def _wait_for(fd: int, path: Path, timeout: float) -> None:
         except (BlockingIOError, PermissionError):
             if time.monotonic() >= deadline:
                 raise BusyError(
-                    f"another aa-ma call holds {path}", "let it finish, then repeat this one"
+                    f"another aa-ma call holds {path}",
+                    "let it finish, then repeat this one",
+                    "locked",
                 ) from None
             time.sleep(0.02)
 
 
 @contextmanager
 def exclusive(path: Path, timeout: float = 100) -> Iterator[None]:
-    """Hold the lock file `path`. A process that holds it already may take it again."""
-    if path in _held:
+    """Hold the lock file `path`. A thread that holds it already may take it again."""
+    key = (get_ident(), path)
+    if key in _held:
         yield
         return
     fd = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
     try:
         _wait_for(fd, path, timeout)
-        _held[path] = fd
+        _held[key] = fd
         try:
             yield
         finally:
-            del _held[path]
+            del _held[key]
             _release(fd)
     finally:
         os.close(fd)

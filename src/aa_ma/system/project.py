@@ -23,6 +23,13 @@ class Project:
         return Path(found) if found else None
 
     @cached_property
+    def common_dir(self) -> Path | None:
+        """The git folder that all work trees share. It outlives `git worktree remove`."""
+        if self.git_dir and (pointer := self.git_dir / "commondir").exists():
+            return Path(os.path.realpath(self.git_dir / os.fsdecode(pointer.read_bytes()).strip()))
+        return self.git_dir
+
+    @cached_property
     def local(self) -> Path:
         """The folder for this work tree's private state. It may not exist yet.
 
@@ -63,8 +70,14 @@ class Project:
             raise AaMaError(
                 f"{self.relative(path)} leads out of the project",
                 "put the real file or folder inside the project",
+                "outside_project",
             )
         return path
+
+    def output_path(self, named: Path) -> Path:
+        """For `--out`: the user may name a path outside the project, but no link may lead there."""
+        path = Path(os.path.abspath(named))
+        return self.inside(path) if path.is_relative_to(self.root) else path
 
     def read_bytes(self, path: Path) -> bytes:
         return files.read_bytes(self.inside(path))

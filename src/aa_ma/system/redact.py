@@ -139,3 +139,8 @@ def mask(text: str) -> str:
         if any(clue in lower for clue in clues):
             text = rule(text)
     return text
+
+
+def holds_key(text: str) -> bool:
+    """Whether it holds a private key or a vendor's token: the shapes that leave no doubt."""
+    return bool(re.search(_PRIVATE_KEY, text) or re.search(_TOKEN, text))

@@ -26,6 +26,14 @@ def project_root(start: str) -> str:
     return start
 
 
+def projects_around(root: str) -> Iterator[str]:
+    """`root`, then each folder above it that has tasks: `root` may be a nested repository."""
+    yield root
+    for folder in _upwards(root):
+        if folder != root and os.path.isdir(os.path.join(folder, DEV)):
+            yield folder
+
+
 def git_dir(root: str) -> str | None:
     """The work tree's own git folder, found without starting git."""
     for folder in _upwards(root):

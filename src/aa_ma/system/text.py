@@ -3,59 +3,27 @@
 import codecs
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from aa_ma.system import files
+from aa_ma.system import encoding, files
 from aa_ma.system.errors import AaMaError
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _SPACES = "\u00a0\u2007\u202f"
 _PIECE = 100_000  # bytes
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _CONTROL = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-# Latin-1 gives every byte a character; this turns it into cp1252 where that has one.
-_CP1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)}
-_CP1252_TABLE = "".join(_CP1252.get(byte, chr(byte)) for byte in range(256))
-
-
-def _decode(data: bytes, name: str) -> tuple[str, bytes, str, bool]:
-    """The text, the byte order mark, the encoding, and whether some bytes did not fit that."""
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-    if not mark and data[1:2] == b"\0" == data[3:4]:
-        encoding = "utf-16-le"
-    body, has_strays = data[len(mark) :], False
-    try:
-        text = body.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8":
-            raise AaMaError(f"{name} is not valid {encoding}", "save it again as UTF-8") from None
-        text, encoding = _decode_legacy(body)
-        has_strays = encoding == "utf-8"
-    if "\0" in text:
-        raise AaMaError(f"{name} is not a text file: it holds NUL bytes", "save it again as UTF-8")
-    return text, mark, encoding, has_strays
-
-
-def _decode_legacy(body: bytes) -> tuple[str, str]:
-    if body.decode("utf-8", "ignore").isascii():
-        return body.decode("latin-1").translate(_CP1252), "cp1252"
-    # UTF-8 with a few stray bytes, which surrogates carry through an edit unchanged.
-    return body.decode("utf-8", "surrogateescape"), "utf-8"
 
 
 def decode(data: bytes, name: str) -> str:
     """The text, with \\n for line ends and plain spaces. Lines and columns keep their numbers."""
-    text, _, _, has_strays = _decode(data, name)
+    text, _, _, guessed = encoding.decode(data, name)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if has_strays:
-        text = re.sub("[\udc80-\udcff]", lambda stray: _CP1252_TABLE[ord(stray[0]) - 0xDC00], text)
+    if guessed:
+        text = re.sub(
+            "[\udc80-\udcff]", lambda stray: encoding.CP1252[ord(stray[0]) - 0xDC00], text
+        )
     for space in _SPACES:
         text = text.replace(space, " ")
     return text
@@ -98,12 +66,13 @@ class Document:
 
     def __init__(self, data: bytes, name: str, *, append_only: bool = False) -> None:
         """With `append_only`, all but the last character stays as bytes, and is in no line."""
-        text, self._head, self._encoding, _ = _decode(data, name)
+        text, self._encoding, self._head, self._guessed = encoding.decode(data, name)
+        self._name = name
         first_end = re.search(r"\r\n|\r|\n", text)
         self._newline = first_end[0] if first_end else "\n"
         if append_only and text:
             text = text[-1]
-            self._head = data[: -len(self._encode(text))]
+            self._head = data[: -len(encoding.encode(text, self._encoding))]
         self._lines: list[str] = re.findall(_LINE, text)
 
     def __len__(self) -> int:
@@ -127,11 +96,15 @@ class Document:
         self.insert_after(len(self), lines)
 
     def to_bytes(self) -> bytes:
-        return self._head + self._encode("".join(self._lines))
+        data = self._head + encoding.encode("".join(self._lines), self._encoding)
+        if self._guessed and not self._reads_back(data):
+            cause = f"{self._name} is not valid UTF-8, and this change would make it unreadable"
+            raise encoding.unreadable(cause)
+        return data
 
-    def _encode(self, text: str) -> bytes:
-        if self._encoding == "cp1252":
-            # Markdown and our readers both understand a character reference.
-            table = codecs.charmap_build(_CP1252_TABLE)
-            return codecs.charmap_encode(text, "xmlcharrefreplace", table)[0]
-        return text.encode(self._encoding, "surrogateescape")
+    def _reads_back(self, data: bytes) -> bool:
+        """A guess depends on the content, so an edit could change it."""
+        with suppress(AaMaError):
+            found = encoding.decode(data, self._name)
+            return found.encoding == self._encoding or found.text.isascii()
+        return False

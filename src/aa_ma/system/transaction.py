@@ -4,20 +4,17 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from aa_ma.system import files, lock
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 
-# What recovery did during this call, for the entry point to tell the user.
+if TYPE_CHECKING:
+    from aa_ma.system.commits import Commit
+
+# What the entry point is to tell the user, such as what recovery did during this call.
 notices: list[str] = []
-
-
-class Commit(NamedTuple):
-    message: str
-    paths: Sequence[str]  # relative to the project
-    with_staged: bool = False  # whether what the user has staged goes in too
 
 
 @contextmanager
@@ -58,31 +55,34 @@ class Transaction:
             raise AaMaError(
                 f"{self.project.relative(path)} would pass the limit of 16 MB a file",
                 "shorten the text, or go on in a new task",
+                "too_large",
             )
         # Through a link inside the project, so that the link stays a link.
         self._writes[Path(os.path.realpath(self.project.inside(path)))] = data
 
     def remove(self, path: Path) -> None:
-        self._writes[self.project.inside(path)] = None
+        self._writes[self.project.inside(path).parent.resolve() / path.name] = None
 
-    def delegate(self, paths: Sequence[Path], action: Callable[[], object]) -> None:
-        """Have `action` change these files. It must replace them, as git does, not rewrite them."""
-        self._delegated += map(self.project.inside, paths)
+    def delegate(self, paths: Sequence[str], action: Callable[[], object]) -> None:
+        """Have `action` change and stage these files. Like git, it must replace, not rewrite."""
+        self._delegated += (self.project.root / path for path in paths)
         self._actions.append(action)
 
     def move(self, source: Path, target: Path) -> None:
         self._moves.append((self.project.inside(source), self.project.inside(target)))
 
-    def apply(self, commit: Commit | None = None) -> str:
+    def apply(self, commit: "Commit | None" = None) -> str:
         """The new commit's hash, or "" if none was made. Call it inside `locked`."""
         from aa_ma.system.undo import Undo
 
         touched = dict.fromkeys(self._delegated) | self._writes
         for path in (*touched, *(end for move in self._moves for end in move)):
             self._require_writable(path)
+        delegated = map(self.project.relative, self._delegated)
+        staged = [*commit.paths, *delegated] if commit else None
         undo = Undo(self.project)
         try:
-            undo.begin(self.label, touched, self._moves, commit.paths if commit else None)
+            undo.begin(self.label, touched, self._moves, staged)
             self._change_files()
             undo.mark_written()
             made = self._commit(commit) if commit else ""
@@ -94,11 +94,13 @@ class Transaction:
         return made
 
     def _require_writable(self, path: Path) -> None:
-        folder = next(parent for parent in path.parents if parent.exists())
+        folder = next(parent for parent in path.parents if parent.is_dir())
         for place in (folder, path):
-            if place.exists() and not os.access(place, os.W_OK):
+            if place.exists() and not place.is_symlink() and not os.access(place, os.W_OK):
                 name = self.project.relative(place)
-                raise AaMaError(f"{name} is read-only", f"run `chmod u+w {name}`, then repeat")
+                raise AaMaError(
+                    f"{name} is read-only", f"run `chmod u+w {name}`, then repeat", "read_only"
+                )
 
     def _change_files(self) -> None:
         for action in self._actions:
@@ -112,8 +114,7 @@ class Transaction:
             target.parent.mkdir(parents=True, exist_ok=True)
             os.rename(source, target)
 
-    def _commit(self, commit: Commit) -> str:
+    def _commit(self, commit: "Commit") -> str:
         from aa_ma.system import commits
 
-        message, paths, with_staged = commit
-        return commits.commit(self.project, message, paths, with_staged=with_staged)
+        return commits.commit(self.project, commit, notices)

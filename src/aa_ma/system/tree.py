@@ -16,32 +16,70 @@ _NOT_CODE = {"__pycache__", "node_modules", ".venv", ".pytest_cache", ".mypy_cac
 Entries = dict[str, tuple[str, str]]  # path: git's mode and object id
 
 
-def _digest(entries: Entries) -> str:
-    code = (item for item in entries.items() if not item[0].startswith(BOOKKEEPING))
-    return digests.of_values(sorted(code))
+def bookkeeping(project: Project) -> tuple[str, ...]:
+    """Also under the names that git knows them by, where `.claude` is a link to another folder."""
+    real = project.relative(project.dev.resolve()) if project.holds(project.dev) else DEV
+    return tuple({*BOOKKEEPING, *(folder.replace(DEV, real) for folder in BOOKKEEPING)})
+
+
+def code_paths(project: Project) -> tuple[str, ...]:
+    """`CODE`, for this project."""
+    return (".", *(f":(exclude,literal){folder}" for folder in bookkeeping(project)))
+
+
+def digest(code: Entries) -> str:
+    return digests.of_values(sorted(code.items()))
+
+
+def _code(project: Project, found: Entries) -> Entries:
+    records = bookkeeping(project)
+    return {path: entry for path, entry in found.items() if not path.startswith(records)}
+
+
+def entries(project: Project, *, untracked: bool = False) -> Entries:
+    """The tracked files as they are on disk, task files and notes aside."""
+    if project.git_dir is None:
+        return _code(project, _walk(project.root))
+    indexed, stale = _index(project.root)
+    records = bookkeeping(project)
+    stale = {path: mode for path, mode in stale.items() if not path.startswith(records)}
+    kept = {path: entry for path, entry in _code(project, indexed).items() if path not in stale}
+    return (
+        kept
+        | _hash_on_disk(project.root, stale)
+        | (untracked_entries(project) if untracked else {})
+    )
+
+
+def untracked_entries(project: Project) -> Entries:
+    if project.git_dir is None:
+        return {}
+    others = git.records(project.root, "ls-files", "-z", "--others", "--exclude-standard")
+    records = bookkeeping(project)
+    code = (path for path in others if not path.startswith(records))
+    return _hash_on_disk(project.root, {path: _mode_on_disk(project.root / path) for path in code})
 
 
 def code_digest(project: Project, *, untracked: bool = False) -> str:
-    """Of the tracked files as they are on disk, task files and notes aside."""
-    if project.git_dir is None:
-        return _digest(_walk(project.root))
-    entries, stale = _index(project.root)
-    if untracked:
-        for path in git.records(project.root, "ls-files", "-z", "--others", "--exclude-standard"):
-            stale[path] = _mode_on_disk(project.root / path)
-    stale = {path: mode for path, mode in stale.items() if not path.startswith(BOOKKEEPING)}
-    kept = {path: entry for path, entry in entries.items() if path not in stale}
-    return _digest(kept | _hash_on_disk(project.root, stale))
+    return digest(entries(project, untracked=untracked))
 
 
-def commit_digest(project: Project, commit: str) -> str:
-    """What `code_digest` gives in a clean checkout of `commit`."""
-    entries: Entries = {}
+def differences(old: Entries, new: Entries) -> list[str]:
+    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+
+
+def commit_entries(project: Project, commit: str) -> Entries:
+    """What `entries` gives in a clean checkout of this commit or tree."""
+    found: Entries = {}
     for record in git.records(project.root, "ls-tree", "-r", "-z", commit):
         facts, path = record.split("\t", 1)
         mode, _, blob = facts.split()
-        entries[path] = (mode, blob)
-    return _digest(entries)
+        found[path] = (mode, blob)
+    return _code(project, found)
+
+
+def commit_digest(project: Project, commit: str) -> str:
+    return digest(commit_entries(project, commit))
 
 
 def _index(root: Path) -> tuple[Entries, dict[str, str]]:

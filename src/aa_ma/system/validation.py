@@ -19,7 +19,9 @@ def validate(model: type[M], value: object, where: str) -> M:
             for fault in error.errors(include_input=False)[:5]
         ]
         keys = ", ".join(model.model_fields)
-        raise AaMaError(f"{where}: {'; '.join(faults)}", f"correct it (keys: {keys})") from None
+        raise AaMaError(
+            f"{where}: {'; '.join(faults)}", f"correct it (keys: {keys})", "invalid_input"
+        ) from None
 
 
 def model_of(shape: Any, limits: Mapping[str, tuple[float, float]]) -> type[BaseModel]:

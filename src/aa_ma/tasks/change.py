@@ -1,40 +1,27 @@
 """The only way a task's files change: under the lock, together, with their commit."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from aa_ma.system import digests, redact, session, text, transaction
-from aa_ma.system.config import Section
+from aa_ma.system import digests, redact, session, transaction
 from aa_ma.system.errors import AaMaError
-from aa_ma.system.project import Project
 from aa_ma.system.text import Document
-from aa_ma.system.transaction import Commit, Transaction
-from aa_ma.tasks import context_log, decisions, escape, find, gates, provenance, reference
+from aa_ma.system.transaction import Transaction
+from aa_ma.tasks import context_log, escape, find, gate_record, provenance, reference
+from aa_ma.tasks.commit import Message, commit_for
+from aa_ma.tasks.events import Event
 from aa_ma.tasks.roadmap_edit import RoadmapEditor
-from aa_ma.tasks.signature import signature
 from aa_ma.tasks.task import FILES, Task
 
-ATTRIBUTES = [f"*{FILES[kind]} merge=union" for kind in ("provenance", "context-log", "reference")]
-
-
-class GitSettings(NamedTuple):
-    commit: bool = True  # whether verbs commit what they record
-
-
-GIT = Section("git", GitSettings)
-
-
-class Message(NamedTuple):
-    subject: str
-    trailer: str = ""  # "AA-MA-Step: 1.1"
-    stage: Sequence[str] | None = None  # with these paths goes what is staged; None: neither
-
-
-def commits_wanted(project: Project) -> bool:
-    return project.git_dir is not None and GIT.load(project).commit
+_MERGED = ("provenance", "context-log", "reference")
+_FOLDED = (FILES["provenance"], FILES["context-log"], FILES["verification"], "technical-report.md")
+ATTRIBUTES = {
+    "merge=union": [f"*{FILES[kind]} merge=union" for kind in _MERGED],
+    # GitHub and GitLab fold these in a diff.
+    "linguist-generated": [f"*{name} linguist-generated gitlab-generated" for name in _FOLDED],
+}
 
 
 @contextmanager
@@ -42,7 +29,11 @@ def changing(task: Task, label: str) -> Iterator["Change"]:
     """Lock, and read the task afresh: decide from `change.task`, then call `change.save`."""
     with transaction.locked(task.project):
         if not task.folder.is_dir():
-            raise AaMaError(f"task {task.name} has just been moved", "see `aa-ma status --all`")
+            raise AaMaError(
+                f"task {task.name} has just been moved",
+                "see `aa-ma status --all`",
+                "changed_meanwhile",
+            )
         yield Change(task.reload(), label)
 
 
@@ -61,11 +52,11 @@ class Change:
     def _record_gates(self) -> None:
         # From a roadmap that cannot be read, the record would be wrong for good.
         if any(problem.fatal for problem in self.task.roadmap.problems):
-            self._gates_due = not gates.ledger(self.task).recorded
+            self._gates_due = not self.task.gates.recorded
             return
         self._gates_due = False
-        if parts := gates.record(self.task.written_roadmap, gates.ledger(self.task)):
-            self.log(gates.RECORDED, parts)
+        if event := gate_record.due(self.task.written_roadmap, self.task.gates):
+            self.log(event)
 
     def document(self, kind: str) -> Document:
         if kind not in self._documents:
@@ -78,11 +69,9 @@ class Change:
         self.task.require_sound()
         return RoadmapEditor(self.document("tasks"))
 
-    def log(self, kind: str, parts: Mapping[str, object], entry_id: str = "") -> None:
+    def log(self, event: Event, entry_id: str = "") -> None:
         """Append one line to provenance."""
-        masked = {k: redact.mask(str(v)) for k, v in parts.items() if v is not None}
-        line = provenance.format_event(kind, masked, entry_id or digests.random_id())
-        self.document("provenance").append([line])
+        self.document("provenance").append([provenance.format_event(event, entry_id)])
 
     def note(self, kind: str, title: str, fields: context_log.Fields, entry_id: str = "") -> str:
         """Append one entry to the context log. Its id."""
@@ -98,13 +87,13 @@ class Change:
     def add_decision(self, decision: str, more: dict[str, str] | None = None) -> str:
         """Its `AD-` id. The latest decision, given again, is not added again."""
         entry_id = digests.random_id()
-        kind, title, fields = decisions.entry(decision, entry_id, more)
+        kind, title, fields = context_log.decision_entry(decision, entry_id, more)
         given = {k.lower(): v.split() for k, v in fields.items() if v and k != "Id"}
         for last in self.task.context_log.entries[-1:]:
             stored = {k: v.split() for k, v in last.fields.items() if k != "id"}
             if (last.kind, last.title, stored) == (kind, title, given):
-                return decisions.decision_id(last.id)
-        return decisions.decision_id(self.note(kind, title, fields, entry_id))
+                return context_log.decision_id(last.id)
+        return context_log.decision_id(self.note(kind, title, fields, entry_id))
 
     def add_fact(self, fact: str, valid_until: str = "") -> str:
         """Its id. A fact that the file already holds is not added again."""
@@ -129,7 +118,9 @@ class Change:
         self, kind: str, found: context_log.ContextLog | reference.Reference
     ) -> Document:
         for line, message in found.problems:
-            raise AaMaError(f"{self.task.file(kind)}:{line}: {message}", "keep both sides' lines")
+            raise AaMaError(
+                f"{self.task.file(kind)}:{line}: {message}", "keep both sides' lines", "broken_task"
+            )
         is_first_use = kind not in self._documents
         if found.closer and is_first_use:  # or all that we add would be hidden in it
             self.document(kind).append([found.closer])
@@ -139,11 +130,6 @@ class Change:
         """Replace a whole file, which is committed with the task's."""
         self.files.write(path, content.encode())
         self._extra.append(path)
-
-    def delegate(self, paths: Sequence[Path], action: Callable[[], object]) -> None:
-        """See `Transaction.delegate`. The paths are committed with the task's files."""
-        self.files.delegate(paths, action)
-        self._extra += paths
 
     def move_to(self, folder: Path) -> None:
         self._moved_to = folder
@@ -159,33 +145,16 @@ class Change:
             if data != self.task.data(kind):
                 self.files.write(self.task.path(kind), data)
         self._add_attributes()
-        made = self.files.apply(self._commit(message) if message else None)
+        commit, notices = commit_for(self.task, message, self._extra, self._moved_to)
+        if made := self.files.apply(commit):
+            transaction.notices += notices
         find.bind(self.task, session.session_id())
         return made
 
     def _add_attributes(self) -> None:
         path = self.task.folder / ".gitattributes"
         data = self.task.project.read_bytes(path) if path.exists() else b""
-        if b"merge=union" not in data:
+        if missing := [lines for mark, lines in ATTRIBUTES.items() if mark.encode() not in data]:
             document = Document(data, self.task.project.relative(path))
-            document.append(ATTRIBUTES)
+            document.append([line for lines in missing for line in lines])
             self.files.write(path, document.to_bytes())
-
-    def _commit(self, message: Message) -> Commit | None:
-        moved = [self.task.folder, self._moved_to] if self._moved_to else []
-        return commit_for(self.task, message, [*self._extra, *moved])
-
-
-def commit_for(task: Task, message: Message, more: Sequence[Path] = ()) -> Commit | None:
-    """The commit of a task's files, or None where commits are off or there is no git."""
-    if not commits_wanted(task.project):
-        return None
-    from aa_ma.system import commits
-
-    commits.require_ready(task.project)
-    own = [*map(task.path, FILES), task.folder / ".gitattributes", *more]
-    own += [*task.folder.glob(f"{task.name}-*.md"), *task.folder.glob("retro-*.md")]
-    paths = [*dict.fromkeys(map(task.project.relative, own)), *(message.stage or ())]
-    subject = text.shorten(text.printable(redact.mask(message.subject)), 200)
-    body = "\n\n".join(filter(None, [subject, signature(task.name), message.trailer]))
-    return Commit(body, paths, with_staged=message.stage is not None)

@@ -1,7 +1,9 @@
 """The one reader and writer of checks in YAML. It imports pydantic: cache its results."""
 
 import re
+import shlex
 from collections.abc import Hashable
+from pathlib import PureWindowsPath
 from typing import Any
 
 import yaml
@@ -9,11 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 
 from aa_ma.system import templates, validation
 from aa_ma.system.errors import AaMaError
-from aa_ma.tasks import checks, spelling
-from aa_ma.tasks.checks import Check, Checks
+from aa_ma.tasks import model, spelling
+from aa_ma.tasks.model import Check, Checks
 
 _KEY = re.compile(r"(?i)(milestone|sub[-_ ]?step|step|task)[-_ ]?(m?\d[\w.]*)")
 _MAX_VALUES = 200_000
+_VERBATIM = ("command", "expected", "expected_pattern")
 
 
 class _Entry(BaseModel):
@@ -26,7 +29,17 @@ class _Entry(BaseModel):
     exit_code: int = Field(0, ge=0, le=255)
     timeout: float | None = Field(None, gt=0, le=86_400)
     covers: list[PositiveInt] = []
+    cwd: str = ""
+    report: str = ""
+    once: bool = False
     description: str = ""
+
+    @field_validator("cwd", "report")
+    @classmethod
+    def _is_inside(cls, path: str) -> str:
+        if PureWindowsPath(path).anchor or ".." in PureWindowsPath(path).parts:
+            raise ValueError("give a relative path that stays inside the project")
+        return path
 
     @field_validator("expected_pattern")
     @classmethod
@@ -53,8 +66,39 @@ class _Loader(yaml.BaseLoader):
                 raise yaml.MarkedYAMLError(None, None, f"{key.value} twice", key.start_mark)
             seen.add(key.value)
         mapping = super().construct_mapping(node, deep)
+        for key, value in node.value:
+            if key.value in _VERBATIM and (written := _as_written(key.value, value)):
+                mapping[key.value] = written
         merged = mapping.pop("<<", {})
         return {**merged, **mapping} if isinstance(merged, dict) else {"<<": merged}
+
+
+def _as_written(key: str, node: yaml.Node) -> str:
+    """The whole value, if YAML took part of it for a tag (`! grep`) or a comment (`"a #b"`)."""
+    source, start, end = (
+        node.start_mark.buffer or "",
+        node.start_mark.pointer,
+        node.end_mark.pointer,
+    )
+    text, rest = source[start:end], source[end:].partition("\n")[0].rstrip("\0 \t")
+    is_tagged = text.startswith("!") and not text.startswith("!!")
+    if "\n" in text:
+        return f"! {node.value}" if is_tagged and isinstance(node.value, str) else ""
+    is_plain = isinstance(node, yaml.ScalarNode) and not node.style
+    if is_plain and text and re.match(r"\s+#", rest) and _goes_on(key, text, rest):
+        return text + rest
+    return text if is_tagged else ""
+
+
+def _goes_on(key: str, text: str, rest: str) -> bool:
+    """Whether ` #` is part of the value. After a whole command, the shell too sees a comment."""
+    if key != "command":
+        return bool(re.match(r"\s+#\S", rest))
+    try:
+        shlex.split(text)
+    except ValueError:  # inside quotes, or after a backslash
+        return True
+    return text.count("${") > text.count("}")
 
 
 def _load(text: str, file: str, first_line: int) -> object:
@@ -65,14 +109,16 @@ def _load(text: str, file: str, first_line: int) -> object:
         line = first_line + (mark.line if mark else 0)
         cause = getattr(error, "problem", None) or str(error)
         fix = "correct the YAML; put a command that holds `: ` or `#` in quotes"
-        raise AaMaError(f"{file}:{line}: unreadable checks: {cause}", fix) from None
+        raise AaMaError(f"{file}:{line}: unreadable checks: {cause}", fix, "bad_checks") from None
 
 
 def _check_list(value: object, where: str) -> list[Check]:
     if value == "":
         return []
     if not isinstance(value, list):
-        raise AaMaError(f"{where}: not a list of checks", "start each check with `- name:`")
+        raise AaMaError(
+            f"{where}: not a list of checks", "start each check with `- name:`", "bad_checks"
+        )
     found = []
     for number, item in enumerate(value, 1):
         entry = validation.validate(_Entry, item, f"{where}, check {number}")
@@ -89,7 +135,9 @@ def read_list(text: str, file: str, line: int) -> list[Check]:
 def read(text: str, file: str) -> Checks:
     data = _load(text, file, 1) or {}
     if not isinstance(data, dict):
-        raise AaMaError(f"{file}:1: not a mapping", "list checks under keys like `milestone_1:`")
+        raise AaMaError(
+            f"{file}:1: not a mapping", "list checks under keys like `milestone_1:`", "bad_checks"
+        )
     _require_small(data, file)
     found: Checks = {}
     for key, value in data.items():
@@ -100,7 +148,9 @@ def read(text: str, file: str) -> Checks:
             found.setdefault(label, []).extend(_check_list(value, _where(text, file, key)))
         elif not isinstance(value, str) and not key.startswith(("x-", ".")):
             fix = "name it `milestone_N` or `step_N.M`"
-            raise AaMaError(f"{_where(text, file, key)}: checks that would never run", fix)
+            raise AaMaError(
+                f"{_where(text, file, key)}: checks that would never run", fix, "bad_checks"
+            )
     return found
 
 
@@ -116,7 +166,9 @@ def _require_small(data: object, file: str) -> None:
         value = waiting.pop()
         count += 1 + (len(value) // 100 if isinstance(value, str) else 0)
         if count > _MAX_VALUES:
-            raise AaMaError(f"{file} expands to over 200,000 values", "use fewer YAML aliases")
+            raise AaMaError(
+                f"{file} expands to over 200,000 values", "use fewer YAML aliases", "too_large"
+            )
         if isinstance(value, dict | list):
             waiting.extend(value.values() if isinstance(value, dict) else value)
 
@@ -132,5 +184,5 @@ def render(task: str, found: Checks) -> str:
             value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000
         )
 
-    groups = checks.to_yaml_data(found)
+    groups = model.checks_as_data(found)
     return templates.render("tests.yaml.j2", {"yaml": to_yaml}, task=task, groups=groups)

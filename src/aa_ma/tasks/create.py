@@ -13,18 +13,18 @@ from aa_ma.tasks import (
     change,
     checks_file,
     context_log,
-    decisions,
     escape,
+    events,
     find,
-    gates,
+    gate_record,
     provenance,
     reference,
     roadmap,
     spelling,
 )
-from aa_ma.tasks.checks import Checks
-from aa_ma.tasks.model import Roadmap
-from aa_ma.tasks.owner import user_name
+from aa_ma.tasks.commit import AS_USUAL, CommitOptions, Message, commit_for, tell_if_ignored
+from aa_ma.tasks.model import Checks, Roadmap
+from aa_ma.tasks.profile import user_name
 from aa_ma.tasks.task import FILES, Task
 
 Status = Literal["PENDING", "ACTIVE", "BLOCKED", "COMPLETE", "SKIPPED", "DEFERRED"]
@@ -61,20 +61,25 @@ class NewTask(BaseModel):
     decisions: list[str] = []
     checks: Checks = {}
     entries: list[tuple[str, str, dict[str, str | list[str]]]] = []  # kind, title, fields
-    origin: dict[str, str] = {}  # more parts for TASK INITIALIZED
+    scale: str = ""  # "lite", or full
+    review: list[str] = []  # the labels of the items that need a complexity review
+    imported_from: str = ""
+    is_strict: bool = False
 
 
 def require_free_name(project: Project, name: str) -> None:
     if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
         fix = "use up to 80 letters, digits, `-`, `_` and `.`, such as `add-login`"
-        raise AaMaError(f"{name!r} cannot name a task", fix)
+        raise AaMaError(f"{name!r} cannot name a task", fix, "invalid_input")
     for task in find.all_tasks(project):
         if task.name.casefold() == name.casefold():  # one folder, on macOS and Windows
             where = "the archive holds" if task.archived else "there is already"
-            raise AaMaError(f"{where} a task named {task.name}", "choose another name")
+            raise AaMaError(
+                f"{where} a task named {task.name}", "choose another name", "name_taken"
+            )
 
 
-def create(project: Project, new: NewTask, *, commit: bool = True) -> Task:
+def create(project: Project, new: NewTask, *, commit: CommitOptions | None = AS_USUAL) -> Task:
     require_free_name(project, new.name)
     task = Task(project, project.active / new.name)
     contents = _render(project, new)
@@ -83,10 +88,11 @@ def create(project: Project, new: NewTask, *, commit: bool = True) -> Task:
         files = transaction.Transaction(project, f"new {new.name}")
         for kind, content in contents.items():
             files.write(task.path(kind), content.encode())
-        attributes = "".join(f"{line}\n" for line in change.ATTRIBUTES)
+        attributes = "".join(f"{line}\n" for lines in change.ATTRIBUTES.values() for line in lines)
         files.write(task.folder / ".gitattributes", attributes.encode())
-        message = change.Message(f"Plan {new.name}: {new.title}")
-        files.apply(change.commit_for(task, message) if commit else None)
+        message = Message(f"Plan {new.name}: {new.title}", commit)
+        if not files.apply(commit_for(task, message)[0]):
+            tell_if_ignored(task)
     find.bind(task, session.session_id())
     return task
 
@@ -99,7 +105,7 @@ def _render(project: Project, new: NewTask) -> dict[str, str]:
     owner, tasks = user_name(project), render("tasks")
     planned = roadmap.read(tasks, "the new roadmap")
     if fatal := [problem.message for problem in planned.problems if problem.fatal]:
-        raise AaMaError("\n".join(fatal[:5]), "correct the plan, then repeat")
+        raise AaMaError("\n".join(fatal[:5]), "correct the plan, then repeat", "invalid_input")
     return {
         "plan": render("plan", header=_header(new, owner)),
         "reference": render("reference", facts=_facts(new)),
@@ -133,22 +139,26 @@ def _entries(new: NewTask, planned: Roadmap) -> list[str]:
     )
     for decision in new.decisions:
         entry_id = digests.random_id()
-        lines += context_log.format_entry(*decisions.entry(decision, entry_id), entry_id)
+        lines += context_log.format_entry(*context_log.decision_entry(decision, entry_id), entry_id)
     for entry in new.entries:
         lines += context_log.format_entry(*entry, digests.random_id())
     return lines
 
 
 def _events(project: Project, new: NewTask, owner: str, planned: Roadmap) -> list[str]:
-    started = {
-        "Project": project.root.name,
-        "Plan": new.name,
-        "Owner": owner,
-        "Branch": git.output(project.root, "branch", "--show-current"),
-        **new.origin,
-    }
+    branch = git.output(project.root, "branch", "--show-current")
+    started = events.TaskInitialized(
+        project=project.root.name,
+        plan=new.name,
+        owner=owner,
+        branch=branch,
+        scale=new.scale,
+        review=new.review,
+        imported_from=new.imported_from,
+    )
     # No gate of a new task counts as passed, whatever status the plan gives it.
-    recorded = gates.record(planned, gates.Ledger(False, {}, set(), set())) or {}
-    recorded["Finished"] = ""
-    events = {"TASK INITIALIZED": started, gates.RECORDED: recorded}
-    return [provenance.format_event(*event, digests.random_id()) for event in events.items()]
+    recorded = gate_record.record(
+        planned, [m.id for m in planned.milestones if m.gate == "HARD"], gate_record.NOTHING
+    )
+    strict = [events.ProofSet(level="strict")] * new.is_strict
+    return list(map(provenance.format_event, [started, recorded, *strict]))

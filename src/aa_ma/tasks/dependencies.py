@@ -1,4 +1,4 @@
-"""Reads `Dependencies:` values into labels, and finds cycles among them."""
+"""Reads a Dependencies field as people write it, and finds a circle among dependencies."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -9,9 +9,16 @@ _BREAK = " ↵ "
 _SPAN = r"((?<![`\\])`[^`]{1,500}`(?!`))"
 _IN_SPAN = r"&(?=lt;|amp;|#\d+;)|<(?=!--)|↵|\[(?=(?i:valid|superseded):)"
 _IN_PROSE = _IN_SPAN + r"|<(?=[A-Za-z/!?])|`"
+_PUNCTUATION = r"[!-/:-@\[-`{-~]"
+_IN_MARKDOWN = _IN_PROSE + rf"|\\(?={_PUNCTUATION}|↵)"  # a formatter takes it for an escape
 _BLOCK_START = r"^[#>=|\[]|^[-+*_~](?=[-+*_~\s]{2}|\s|$)"
 _NUMBERED = r"^(\d{1,9})([.)])(?=\s|$)"
 _REFERENCE = r"&(lt|amp|#\d{1,7});| ?↵ ?"
+_REFORMATTED = r"""(?x)\#.*\n\n(?:
+    (?:<!--[ ]id:.*\n\n)?\#\#[ ].*<!--[ ]id:.*\n\n  # the context log
+  | \#\#[ ]Facts\n\n(?s:.*?)<!--[ ]id:  # the reference
+  | (?<=\(HTP\)\n\n)\#\#[ ].*\n\n[-*][ ]+Status:  # the roadmap
+)"""
 _TAG = re.compile(r"<!-- id:([a-z0-9]+) -->\s*$")
 
 
@@ -19,18 +26,20 @@ def _reference(match: re.Match[str]) -> str:
     return {"<": "&lt;", "&": "&amp;"}.get(match[0], f"&#{ord(match[0])};")
 
 
-def _line(text: str) -> str:
+def _line(text: str, in_prose: str) -> str:
     pieces = re.split(_SPAN, text)
     return "".join(
-        re.sub(_IN_SPAN if number % 2 else _IN_PROSE, _reference, piece)
+        re.sub(_IN_SPAN if number % 2 else in_prose, _reference, piece)
         for number, piece in enumerate(pieces)
     )
 
 
-def inline(text: str) -> str:
+def inline(text: str, *, markdown: bool = True) -> str:
     """`text` as one line of Markdown. `plain` gives it back, less blank lines and indents."""
     lines = (printable(line).strip() for line in text.splitlines())
-    stored = re.sub(_BLOCK_START, _reference, _BREAK.join(_line(line) for line in lines if line))
+    in_prose = _IN_MARKDOWN if markdown else _IN_PROSE
+    stored = _BREAK.join(_line(line, in_prose) for line in lines if line)
+    stored = re.sub(_BLOCK_START, _reference, stored)
     return re.sub(_NUMBERED, lambda match: f"{match[1]}&#{ord(match[2])};", stored)
 
 
@@ -45,6 +54,20 @@ def _character(match: re.Match[str]) -> str:
 
 def plain(stored: str) -> str:
     return re.sub(_REFERENCE, _character, stored) if "&" in stored or "↵" in stored else stored
+
+
+def is_reformatted(text: str) -> bool:
+    """Whether a formatter has been over this file of ours: we put no blank line under a heading."""
+    return bool(re.match(_REFORMATTED, text))
+
+
+def plain_reformatted(stored: str) -> str:
+    """`plain` for such a file, in which backslashes may stand in place of our references."""
+
+    def character(match: re.Match[str]) -> str:
+        return plain(match[1]) if match[1] else match[2] or plain(match[0])
+
+    return re.sub(rf"{_SPAN}|\\({_PUNCTUATION})|{_REFERENCE}", character, stored)
 
 
 def tagged(line: str, entry_id: str) -> str:

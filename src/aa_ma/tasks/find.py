@@ -55,9 +55,10 @@ def _binding(project: Project, session_id: str) -> Path:
 
 def bound_task(project: Project, session_id: str) -> Task | None:
     """The open task that this session works on."""
-    if not session_id or not _binding(project, session_id).is_file():
-        return None
-    task = task_named(project, os.fsdecode(project.read_bytes(_binding(project, session_id))))
+    name = session.run_task()
+    if not name and session_id and _binding(project, session_id).is_file():
+        name = os.fsdecode(project.read_bytes(_binding(project, session_id)))
+    task = task_named(project, name)
     return task if task and not task.archived else None
 
 
@@ -84,18 +85,26 @@ def select(project: Project, name: str | None, session_id: str = "") -> Task:
     if task := current_task(project, session_id or session.session_id()):
         return task
     if active := active_tasks(project):
-        raise AaMaError(f"several tasks are active: {_names(active)}", "pass --task NAME")
+        raise AaMaError(
+            f"several tasks are active: {_names(active)}", "pass --task NAME", "ambiguous_task"
+        )
     if shelved := open_tasks(project):
-        raise AaMaError(f"no task is active; shelved: {_names(shelved)}", "`aa-ma resume NAME`")
-    raise AaMaError(f"no active task in {project.root}", "`aa-ma new NAME --from DRAFT.md`")
+        raise AaMaError(
+            f"no task is active; shelved: {_names(shelved)}", "`aa-ma resume NAME`", "no_task"
+        )
+    raise AaMaError(
+        f"no active task in {project.root}", "`aa-ma new NAME --from DRAFT.md`", "no_task"
+    )
 
 
 def _refuse_unknown(project: Project, name: str) -> Task:
     if any(task.name == name for task in global_tasks(project)):
         fix = f"move ~/.claude/dev/active/{name} into this project's .claude/dev/active/"
-        raise AaMaError(f"{name} is a global task, which belongs to no project", fix)
+        raise AaMaError(f"{name} is a global task, which belongs to no project", fix, "no_task")
     known = _names(open_tasks(project)) or "none"
-    raise AaMaError(f"no task named {name!r} (open: {known})", "see `aa-ma status --all`")
+    raise AaMaError(
+        f"no task named {name!r} (open: {known})", "see `aa-ma status --all`", "no_task"
+    )
 
 
 def _names(tasks: list[Task]) -> str:
@@ -123,7 +132,7 @@ def item(task: Task, typed: str) -> Item:
     as_step, as_milestone = roadmap.step(item_id), roadmap.milestone(item_id)
     if as_step and as_milestone and typed[:1].isdigit():
         fix = f"write `step-{item_id}` or `M{item_id}`"
-        raise AaMaError(f"both a step and a milestone have the id {item_id}", fix)
+        raise AaMaError(f"both a step and a milestone have the id {item_id}", fix, "ambiguous_id")
     found = (as_milestone or as_step) if typed[:1] in "mM" else (as_step or as_milestone)
     if found is None:
         raise _unknown(task, "step or milestone", typed)
@@ -132,4 +141,4 @@ def item(task: Task, typed: str) -> Item:
 
 def _unknown(task: Task, kind: str, typed: str) -> AaMaError:
     cause = f"no {kind} {typed!r} in {task.file('tasks')}"
-    return AaMaError(cause, f"see the ids with `aa-ma status --task {task.name}`")
+    return AaMaError(cause, f"see the ids with `aa-ma status --task {task.name}`", "unknown_id")

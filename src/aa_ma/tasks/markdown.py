@@ -1,13 +1,16 @@
 """The block structure of a Markdown file, with line numbers. Slow to import: cache its results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, list_block
+
+from aa_ma.tasks import escape
 
 _MAX_NESTING = 100
 _KINDS = {
@@ -17,8 +20,9 @@ _KINDS = {
     "blockquote_open": "quote",
     "fence": "fence",
 }
-_CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
+_CODE_OR_COMMENT = re.compile(r"\\[\\`<]|`[^`]*`|<!--")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
@@ -40,6 +44,7 @@ class Outline:
     blocks: list[Block]  # the top level; a list is just its items
     problems: list[tuple[int, str]]
     closer: str  # what would close a fence or comment that is open at the end
+    plain: Callable[[str], str] = escape.plain  # gives back the text that this file stores
 
     def line(self, number: int) -> str:
         return self.lines[number - 1]
@@ -53,6 +58,37 @@ class Outline:
         first, *rest = self.lines[block.line - 1 : block.end]
         first = first[marker_width(first) :] if block.kind == "item" else first
         return " ".join(filter(None, map(str.strip, [first, *rest])))
+
+    def rows(self, block: Block) -> dict[int, str]:
+        """A table's rows by line, each cell after its header. Empty if the block is no table."""
+        lines = [line.strip() for line in self.lines[block.line - 1 : block.end]]
+        rule = next((n for n, line in enumerate(lines) if n and _TABLE_RULE.fullmatch(line)), 0)
+        if block.kind != "paragraph" or not rule:
+            return {}
+        header, _, *rows = (re.split(r"(?<!\\)\|", line.strip("|")) for line in lines[rule - 1 :])
+        return {
+            number: "; ".join(
+                f"{name.strip()}: {cell.strip()}".lstrip(": ")
+                for name, cell in zip_longest(header, row, fillvalue="")
+                if cell.strip()
+            )
+            for number, row in enumerate(rows, block.line + rule + 1)
+        }
+
+
+class Fence(NamedTuple):
+    line: int  # of its opening marker, from 1
+    end: int  # of its closing marker; without one, its last line
+    marker: str  # the backticks or tildes that open it
+    info: str
+    closed: bool
+
+
+def fences(text: str) -> list[Fence]:
+    """The fenced code blocks, those in lists and quotes too, in the order of the text."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    return [_fence(t, t.map) for t in _tokens(text) if t.type == "fence" and t.map]
 
 
 def descendants(blocks: list[Block]) -> Iterator[Block]:
@@ -134,14 +170,22 @@ def outline(text: str) -> Outline:
     """`text` is what `system.text.decode` gives."""
     tokens, raw = _tokens(text), text.split("\n")
     result = Outline(raw, _without_comments(raw, tokens), [], conflicts(text), "")
+    if escape.is_reformatted(text):
+        result.plain = escape.plain_reformatted
     result.blocks = _tree(tokens, result)
     if tokens and (closer := _closer(tokens[-1], raw)) and tokens[-1].map:
         result.closer = closer
-        message = f"a code fence or comment is never closed; add `{closer}` where it ends"
+        message = f"a code fence or comment is never closed; add {closer} where it ends"
         result.problems.append((tokens[-1].map[0] + 1, message))
     if deep := next((t.map for t in tokens if t.level >= _MAX_NESTING - 1 and t.map), None):
         result.problems.append((deep[0] + 1, "nested too deeply to read; flatten it"))
     return result
+
+
+def _fence(token: _Token, span: list[int]) -> Fence:
+    code_lines = len(token.content.removesuffix("\n").split("\n")) if token.content else 0
+    closed = span[1] - span[0] == code_lines + 2
+    return Fence(span[0] + 1, span[1], token.markup, token.info.strip(), closed)
 
 
 def _closer(last: _Token, raw: list[str]) -> str:

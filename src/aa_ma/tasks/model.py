@@ -1,7 +1,12 @@
-"""A roadmap, as read. Tuples, because importing dataclasses costs a hook a fifth of its time."""
+"""A roadmap and its checks, as read.
+
+Named tuples, because importing dataclasses costs a hook a fifth of its time.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from aa_ma.system.text import shorten
 
 PENDING, ACTIVE, BLOCKED = "PENDING", "ACTIVE", "BLOCKED"
 COMPLETE, SKIPPED, DEFERRED = "COMPLETE", "SKIPPED", "DEFERRED"
@@ -145,3 +150,47 @@ def roadmap_from_json(value: Any) -> Roadmap:
 
     milestones, problems = value
     return Roadmap([milestone(row) for row in milestones], [Problem._make(p) for p in problems])
+
+
+class Check(NamedTuple):
+    name: str
+    command: str
+    expected: str | None  # all of standard output, trimmed
+    expected_pattern: str | None  # searched for in it
+    exit_code: int
+    timeout: float | None  # seconds
+    covers: list[int]  # the acceptance criteria that it proves, counted from 1
+    cwd: str = ""  # the folder that it runs in, from the project's root
+    report: str = ""  # the JUnit XML that it writes, from that folder; may be a pattern
+    once: bool = False  # not run again for later work, nor on a copy
+
+    @property
+    def summary(self) -> str:
+        """The command on one line, with what it must do besides exit 0."""
+        terms = {
+            f"in {self.cwd}": self.cwd,
+            f"exits {self.exit_code}": self.exit_code,
+            f"prints {shorten(repr(self.expected), 120)}": self.expected is not None,
+            f"output matches {shorten(self.expected_pattern or '', 120)}": self.expected_pattern,
+        }
+        command = " ↵ ".join(self.command.strip().splitlines())
+        said = "; ".join(term for term, applies in terms.items() if applies)
+        return f"{command}  # {said}" if said else command
+
+
+Checks = dict[str, list[Check]]  # by label: "milestone 2", "step 1.1"
+
+
+def checks_from_json(value: Any) -> Checks:
+    return {label: [Check._make(row) for row in rows] for label, rows in value.items()}
+
+
+def checks_as_data(checks: Checks) -> dict[str, list[dict[str, object]]]:
+    """As the file spells them, defaults left out."""
+
+    def entry(check: Check) -> dict[str, object]:
+        values = check._asdict()
+        values |= {key: values[key] or None for key in ("exit_code", *Check._field_defaults)}
+        return {key: value for key, value in values.items() if value not in (None, [])}
+
+    return {label.replace(" ", "_"): list(map(entry, found)) for label, found in checks.items()}

@@ -1,30 +1,15 @@
 """Reads and writes provenance: `[time] KIND — Key: value — Key: value`, among free text."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from aa_ma.system import clock
-from aa_ma.tasks import escape
+from aa_ma.system import clock, digests
+from aa_ma.tasks import escape, events
+from aa_ma.tasks.events import Event
 
 _SEPARATOR = " — "
 _TIME = r"(?:\[(\d[^\]\n]{5,40})\]|(\d{4}-\d\d-\d\dT[\d:.+Z-]{5,30}))"  # older logs omit brackets
 _EVENT = re.compile(rf"{_TIME} ++(.*)")
-
-
-class Event(NamedTuple):
-    time: str  # as written; see `clock.parse_time`
-    kind: str
-    parts: list[str]
-    id: str  # "" unless aa-ma wrote it
-    line: int
-
-    def get(self, key: str) -> str:
-        prefix = f"{key}: "
-        return next((p.removeprefix(prefix) for p in self.parts if p.startswith(prefix)), "")
-
-    def get_list(self, key: str) -> list[str]:
-        return [item for item in self.get(key).split(", ") if item]
 
 
 def read(log: str | bytes, *kinds: str) -> Iterator[Event]:
@@ -40,7 +25,7 @@ def read(log: str | bytes, *kinds: str) -> Iterator[Event]:
             body, entry_id = escape.untag(match[3])
             kind, *parts = body.split(_SEPARATOR)
             time = match[1] or match[2]
-            yield Event(time, kind.strip(), list(map(escape.plain, parts)), entry_id, number)
+            yield events.parsed(time, kind.strip(), [*map(escape.plain, parts)], entry_id, number)
 
 
 def _lines_with(log: bytes, words: bytes) -> Iterator[int]:
@@ -51,8 +36,12 @@ def _lines_with(log: bytes, words: bytes) -> Iterator[int]:
         position = log.find(b"\n", found)
 
 
-def format_event(kind: str, parts: Mapping[str, object], entry_id: str) -> str:
-    """Parts with no value are left out."""
-    values = {key: escape.inline(str(value)) for key, value in parts.items() if value is not None}
-    pairs = [f"{key}: {value.replace('—', '&#8212;')}" for key, value in values.items() if value]
-    return escape.tagged(_SEPARATOR.join([f"[{clock.timestamp()}] {kind}", *pairs]), entry_id)
+def format_event(event: Event, entry_id: str = "") -> str:
+    """One line, with its secrets masked."""
+    from aa_ma.system import redact
+
+    pairs = (part.partition(": ") for part in event.parts)
+    values = {key: escape.inline(redact.mask(value), markdown=False) for key, _, value in pairs}
+    parts = [f"{key}: {value.replace('—', '&#8212;')}" for key, value in values.items() if value]
+    line = _SEPARATOR.join([f"[{clock.timestamp()}] {event.kind}", *parts])
+    return escape.tagged(line, entry_id or digests.random_id())

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 HEADING = "Facts"
 _DATE = r"\d{4}-\d\d-\d\d"
-_VALID = rf"(?i)`?\[valid: *({_DATE})(?: *(?:to|[-–—]) *({_DATE}))?[^\]]{{0,200}}\]`?"
-_SUPERSEDED = rf"(?i)`?\[superseded: *({_DATE})[^\]]{{0,200}}\]`?"
+_VALID = rf"(?i)`?\\?\[valid: *({_DATE})(?: *(?:to|[-–—]) *({_DATE}))?[^\]]{{0,200}}\]`?"
+_SUPERSEDED = rf"(?i)`?\\?\[superseded: *({_DATE})[^\]]{{0,200}}\]`?"
 _TABLE_RULE = r"[\s|:-]+"
 
 
@@ -77,15 +77,29 @@ def facts_in(outline: "Outline", block: "Block", section: str = "") -> Iterator[
 
 
 def _fact(outline: "Outline", stored: str, section: str, lines: tuple[int, int]) -> Fact:
-    raw = outline.raw[lines[0] - 1]
-    stored += "".join(m[0] for m in re.finditer(_SUPERSEDED, raw))  # on a fence's first line
+    raw = outline.raw[lines[0] - 1 : lines[1]]
+    tag = escape.untag(raw[_tagged_line(raw)])[1]
+    # Ours end in their markers. What looks like one before them is text that a formatter decoded.
+    starts = [match.start() for match in re.finditer(r"\\?\[valid: \d", stored)] if tag else []
+    text, stored = (stored[: starts[-1]], stored[starts[-1] :]) if starts else ("", stored)
+    stored += "".join(m[0] for m in re.finditer(_SUPERSEDED, raw[0]) if not text)  # on a fence
     # A marker on a heading holds for all that is under it.
     valid = re.search(_VALID, f"{stored} {section}")
     superseded = re.search(_SUPERSEDED, f"{stored} {section}")
-    text = escape.plain(re.sub(_VALID, "", re.sub(_SUPERSEDED, "", stored)).strip())
-    fact_id = escape.untag(raw)[1] or digests.of_values(text.split())[:8]
+    text = outline.plain((text + re.sub(_VALID, "", re.sub(_SUPERSEDED, "", stored))).strip())
+    fact_id = tag or digests.of_values(text.split())[:8]
     dates = (valid[1], valid[2] or "") if valid else ("", "")
     return Fact(fact_id, text, section, *dates, superseded[1] if superseded else "", *lines)
+
+
+def _tagged_line(lines: list[str]) -> int:
+    """The index of the line with the fact's id, which wrapping moves down; 0 if it has none."""
+    for number, line in enumerate(lines):
+        if number and not re.match(r"\s+(?![-*+] |\d+[.)] )\S", line):
+            break
+        if escape.untag(line)[1]:
+            return number
+    return 0
 
 
 def format_fact(text: str, entry_id: str, valid_until: str = "") -> str:
@@ -98,9 +112,12 @@ def format_heading(entry_id: str) -> list[str]:
 
 
 def mark_superseded(document: Document, fact: Fact, task: str) -> None:
-    line, entry_id = escape.untag(document.line(fact.line))
+    number = fact.line + _tagged_line([*map(document.line, range(fact.line, fact.end + 1))])
+    line, entry_id = escape.untag(document.line(number))
+    indent = "" if line else re.findall(r"\s*", document.line(number))[0]  # the id stood alone
     marker = f" [superseded: {clock.today()} by {task}]"
     line = line.rstrip()
     is_row = line.lstrip().startswith("|") and line.endswith("|")
     line = f"{line[:-1].rstrip()}{marker} |" if is_row else line + marker
-    document.replace(fact.line, escape.tagged(line, entry_id) if entry_id else line)
+    line = indent + line.lstrip() if indent else line
+    document.replace(number, escape.tagged(line, entry_id) if entry_id else line)

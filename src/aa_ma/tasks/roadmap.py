@@ -1,13 +1,117 @@
 """The one reader of roadmaps (`T-tasks.md`, and the milestones of a draft)."""
 
+import dataclasses
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from aa_ma.system.errors import AaMaError
-from aa_ma.tasks import dependencies, escape, fields, markdown, model, sections, spelling
+from aa_ma.tasks import dependencies, fields, markdown, model, spelling
 from aa_ma.tasks.markdown import Block, Outline
 from aa_ma.tasks.model import Field, Milestone, Problem, Roadmap, Step
-from aa_ma.tasks.sections import Section
+from aa_ma.tasks.spelling import ID, STEP_WORD
+
+_LEAD = r"[\W_]{0,8}"  # emoji and emphasis
+_SEPARATOR = r"(?: \([^()]{0,80}\))?[*_]{0,2}(?:\s*+[:：–—]|\.(?=\s)|\s++--?(?=\s)|$)"
+_TITLE = rf"{_SEPARATOR}(?:[*_]{{1,2}}(?=\s|$))?(.*)"
+_MILESTONE = re.compile(rf"(?i){_LEAD}(?:milestone\s+m?|m)({ID}){_TITLE}")
+STEP = re.compile(rf"(?i){_LEAD}(?:{STEP_WORD}\s+|(?=[mt]?\d+[a-z]?\.\d))[mt]?({ID}){_TITLE}")
+_NEARLY_MILESTONE = rf"(?i){_LEAD}(?:(?:milestone|phase|m)\s*m?\d|\d\d?[.:)] )"
+_NEARLY_STEP = rf"(?i){_LEAD}(?:{STEP_WORD}\b|.{{0,16}}\d\.\d)"
+# Steps that Markdown does not see as a heading or a list item.
+_LOOSE_STEP = re.compile(rf"(?i)\s*(?:\*\*{STEP_WORD} \d+[a-z]?\.\d[^*]*\*\*:?\s*$|[-*]\[[ x]\])")
+_STATE_LINE = re.compile(r"(?i)[-*+\s]*(?:status|gate|mode|acceptance criteria)\**:")
+
+
+@dataclass
+class Section:
+    id: str
+    title: str
+    heading: Block
+    end: int
+    blocks: list[Block] = dataclasses.field(default_factory=list)  # up to the first subheading
+    later: list[Block] = dataclasses.field(default_factory=list)  # from there on, steps aside
+    steps: list["Section"] = dataclasses.field(default_factory=list)
+
+    def take(self, block: Block) -> None:
+        (self.later if self.later or block.kind == "heading" else self.blocks).append(block)
+        self.end = block.end
+
+
+def _section(pattern: re.Pattern[str], outline: Outline, heading: Block) -> Section | None:
+    match = pattern.fullmatch(outline.title(heading))
+    if not match:
+        return None
+    title = match[2].strip()
+    title = title.removesuffix("**") if title.count("**") == 1 else title
+    return Section(match[1].lower(), outline.plain(title), heading, heading.end)
+
+
+class Splitter:
+    """`milestones` and `problems` are its results."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.milestones: list[Section] = []
+        self.problems: list[tuple[int, str]] = []
+        self._outline = outline
+        self._milestone: Section | None = None
+        self._step: Section | None = None
+        self._suspect: Block | None = None  # a heading that was probably meant as one of ours
+        self._loose: list[tuple[Section, int]] = []
+        for block in outline.blocks:
+            if block.kind == "heading":
+                self._on_heading(block)
+            else:
+                self._on_content(block)
+            if self._milestone:
+                self._milestone.end = block.end
+        message = "this is not read as a step; write `### Task N.M: Title`, or `- [ ] Title`"
+        self.problems += [(line, message) for owner, line in self._loose if not owner.steps]
+
+    def _is_loose_step(self, number: int) -> bool:
+        return bool(_LOOSE_STEP.match(self._outline.line(number)))
+
+    def _on_heading(self, heading: Block) -> None:
+        self._suspect = None
+        if self._step and heading.level > self._step.heading.level:
+            return self._step.take(heading)
+        self._step = None
+        if heading.level <= 2:
+            self._milestone = None
+        if heading.level == 2 and (found := _section(_MILESTONE, self._outline, heading)):
+            self._milestone = found
+            self.milestones.append(found)
+        elif heading.level > 2 and (found := _section(STEP, self._outline, heading)):
+            self._add_step(found)
+        else:
+            title = self._outline.title(heading)
+            is_like_a_step = self._milestone and re.match(_NEARLY_STEP, title)
+            if heading.level > 1 and (is_like_a_step or re.match(_NEARLY_MILESTONE, title)):
+                self._suspect = heading
+            if self._milestone:
+                self._milestone.take(heading)
+
+    def _add_step(self, step: Section) -> None:
+        if self._milestone:
+            self._step = step
+            self._milestone.steps.append(step)
+        else:
+            self._suspect = step.heading
+
+    def _on_content(self, block: Block) -> None:
+        if self._suspect and _STATE_LINE.match(self._outline.line(block.line)):
+            message = (
+                "this heading has roadmap fields but is not read as part of the roadmap; write "
+                "`## Milestone N: Title`, with `### Task N.M: Title` under it"
+            )
+            self.problems.append((self._suspect.line, message))
+            self._suspect = None
+        if block.kind == "paragraph" and self._milestone and not self._step:
+            numbers = range(block.line, block.end + 1)
+            self._loose += [(self._milestone, n) for n in numbers if self._is_loose_step(n)][:1]
+        if owner := self._step or self._milestone:
+            owner.take(block)
+
 
 _BOX = re.compile(r"\[([ xX~/>-])\](?!\()\s*(.*)", re.S)
 _BOX_ID = re.compile(rf"(?i)(?:{spelling.STEP_WORD}\s+)?(?=\d+[a-z]?\.\d)({spelling.ID})\s+(.*)")
@@ -17,6 +121,7 @@ _HARD_MARK = re.compile(
     r"(?i)^#.{0,300}(?:[(\[]hard(?: gate)?[)\]]|\bgate:\W{0,4}hard\b)"
     r"|^(?=\|)(?=.*\|[ *]*gate[ *]*\|).*\|[ *]*hard[ *]*\|"
 )
+_COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)")
 _STEP_LIKE = re.compile(r"(?im)^(?:###+ +(?:sub-?step|step|task) |[-*+] \[[ x]\])")
 
 
@@ -25,10 +130,28 @@ def read(text: str, file: str) -> Roadmap:
 
 
 def outline_within_limit(text: str, file: str) -> Outline:
+    text = _without_colour(text)
     # Counted before parsing, so that the refusal is quick.
     if len(_STEP_LIKE.findall(text)) > model.MAX_STEPS:
-        raise AaMaError(f"{file} is over the limit of 20,000 steps a task", "split the task")
+        raise AaMaError(
+            f"{file} is over the limit of 20,000 steps a task", "split the task", "too_large"
+        )
     return markdown.outline(text)
+
+
+def _without_colour(text: str) -> str:
+    """Text pasted from a terminal. Fields keep their columns, as edits go by those."""
+
+    def clean(line: re.Match[str]) -> str:
+        bare = _COLOUR.sub("", line[0])
+        if bare.lstrip().startswith("#"):
+            return bare
+        spaced = _COLOUR.sub(lambda code: " " * len(code[0]), line[0])
+        marker = bare[: markdown.marker_width(bare)].rstrip()
+        end = markdown.marker_width(spaced)
+        return marker.ljust(end) + spaced[end:]
+
+    return re.sub(r"(?m)^.*\x1b.*", clean, text) if "\x1b" in text else text
 
 
 def read_outline(outline: Outline, file: str) -> Roadmap:
@@ -66,7 +189,7 @@ class _Reader:
         self.problems: list[Problem] = []
 
     def read(self) -> Roadmap:
-        split = sections.Splitter(self.outline)
+        split = Splitter(self.outline)
         for line, message in self.outline.problems + split.problems:
             self._report(line, message)
         milestones = [self._milestone(section) for section in split.milestones]
@@ -165,7 +288,7 @@ class _Reader:
         return steps
 
     def _box_step(self, item: Block, box: re.Match[str], by_position: str, mode: str) -> Step:
-        named = sections.STEP.fullmatch(box[2]) or _BOX_ID.fullmatch(box[2])
+        named = STEP.fullmatch(box[2]) or _BOX_ID.fullmatch(box[2])
         step_id, title = (named[1].lower(), named[2]) if named else (by_position, box[2])
         found, _ = fields.read(self.outline, item.children[1:])
         # The box says whether it is done; a Status under it can only say why not.
@@ -176,7 +299,7 @@ class _Reader:
             status = model.PENDING
         return Step(
             id=step_id,
-            title=escape.plain(title),
+            title=self.outline.plain(title),
             status=status,
             mode=_mode(found, mode),
             milestone="",
@@ -206,7 +329,9 @@ class _Reader:
                 item.depends.extend(dict.fromkeys(labels))
                 if (edges := edges + len(labels)) > _MAX_DEPENDENCIES:
                     cause = f"{self.file} is over the limit of 200,000 dependencies"
-                    raise AaMaError(cause, "depend on milestones, not on long ranges of steps")
+                    raise AaMaError(
+                        cause, "depend on milestones, not on long ranges of steps", "too_large"
+                    )
                 unknown = [label for label in labels if label not in items]
                 if unknown and not item.finished:
                     message = f"{item.label} depends on unknown {unknown[0]}; correct the id"

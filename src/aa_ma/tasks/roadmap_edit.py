@@ -62,7 +62,14 @@ class RoadmapEditor:
         if field and is_one_line and _PLACEHOLDER.fullmatch(field.value):
             self._fill(field, escape.inline(text))
         else:
+            if field and not field.bulleted and not _PLACEHOLDER.fullmatch(field.value):
+                self._embolden(field)
             self.add_field(item, "Result Log", text)
+
+    def _embolden(self, field: Field) -> None:
+        """Beside a marked field of its name, a plain one would read as prose."""
+        line = self._document.line(field.line)
+        self._document.replace(field.line, re.sub(r"^( *)(\w[\w -]*:)", r"\1**\2**", line))
 
     def _fill(self, field: Field, stored: str) -> None:
         line = self._document.line(field.line)

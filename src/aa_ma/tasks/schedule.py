@@ -1,4 +1,4 @@
-"""What each step and milestone waits for. A pure function of the roadmap."""
+"""What each step and milestone waits for."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

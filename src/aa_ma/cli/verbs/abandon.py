@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.continuity import shelving
 from aa_ma.system.project import Project
+from aa_ma.work import lifecycle
 
 GROUP = "work"
 
@@ -12,9 +12,9 @@ GROUP = "work"
 def configure(parser: ArgumentParser) -> None:
     options.task_argument(parser)
     options.reason(parser)
-    options.no_commit(parser)
+    options.commit(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
-    name, commit = args.name or args.task, not args.no_commit
-    output.say(str(shelving.shelve(project, name, "abandoned", args.reason, commit=commit)))
+    name, commit = args.name or args.task, options.commit_options(args)
+    output.say(str(lifecycle.shelve(project, name, "abandoned", args.reason, commit=commit)))

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.execution import approving
 from aa_ma.system import session
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import approve
 
 GROUP = "work"
 
@@ -19,17 +19,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    if session.in_claude_code() or not session.at_terminal():
-        raise AaMaError(
-            "only a person can approve, and this is not a person's terminal",
-            f"the user types `/aa-ma-approve {args.id}` in Claude Code, or runs this in a terminal",
-        )
+    if session.current.in_agent or not session.at_terminal():
+        fix = f"the user types {session.approvals(args.id)}"
+        raise AaMaError("only a person can approve, and this is not a person's terminal", fix)
     task = find.select(project, args.task)
-    asked = approving.question(task, args.id, rejecting=bool(args.reject))
+    asked = approve.question(task, args.id, rejecting=bool(args.reject))
     output.say(asked.shown)
     if not args.reject and not _confirmed(asked.subject.label):
         raise AaMaError("nothing was recorded", "answer `yes`, or pass --reject REASON")
-    output.say(approving.answer(task, asked, "aa-ma approve, at a terminal", args.reject or ""))
+    output.say(approve.answer(task, asked, "aa-ma approve, at a terminal", args.reject or ""))
 
 
 def _confirmed(label: str) -> bool:

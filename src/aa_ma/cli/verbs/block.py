@@ -1,11 +1,11 @@
-"""Mark a step as blocked, with the reason."""
+"""Mark a step, or a milestone that cannot be closed, as blocked, with the reason."""
 
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, progress
-from aa_ma.execution import steps
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import steps
 
 GROUP = "work"
 
@@ -13,10 +13,12 @@ GROUP = "work"
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("step", metavar="STEP")
     options.reason(parser)
-    options.no_commit(parser)
+    options.commit(parser)
     options.task(parser)
+    options.json(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
-    progress.say(task, steps.block(task, args.step, args.reason, commit=not args.no_commit))
+    recorded = steps.block(task, args.step, args.reason, commit=options.commit_options(args))
+    progress.report(task, recorded, as_json=args.json)

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from rich.console import RenderableType
 
 from aa_ma.cli import selection
-from aa_ma.execution import overview
 from aa_ma.reports import board
 from aa_ma.reports.card import card
 from aa_ma.system.project import Project
+from aa_ma.work import status
 
 GROUP = "look"
 
@@ -22,7 +22,7 @@ def run(project: Project, args: Namespace) -> None:
     chosen = selection.read(args)
 
     def draw() -> RenderableType:
-        cards = list(map(card, overview.afresh(chosen.tasks(project))))
+        cards = list(map(card, status.afresh(chosen.tasks(project))))
         return board.draw(cards, chosen.if_empty(project))
 
     if args.watch:

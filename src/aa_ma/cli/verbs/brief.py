@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from aa_ma.briefing import brief, sessions
 from aa_ma.cli import options, output
-from aa_ma.continuity import brief, sessions
 from aa_ma.system import session
 from aa_ma.system.project import Project
 from aa_ma.tasks import find

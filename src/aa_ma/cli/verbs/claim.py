@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.execution import claiming
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import claims
 
 GROUP = "share"
 
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
-    claim = claiming.claim(task, args.step, token=args.token, remote=args.remote)
+    claim = claims.claim(task, args.step, token=args.token, remote=args.remote)
     if args.json:
         output.say_json({"task": claim.task, "step": claim.step, "token": claim.token})
     else:

@@ -4,9 +4,10 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from aa_ma.cli import options, progress
-from aa_ma.execution import closing
+from aa_ma.memory.journal import capture
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import close
 
 GROUP = "work"
 
@@ -34,16 +35,20 @@ def configure(parser: ArgumentParser) -> None:
     )
     options.commit_contents(parser)
     options.task(parser)
+    options.json(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
-    given = closing.Closing(
+    given = close.Closing(
         result=args.result or "",
         answer=args.answer or "",
         unattended=args.unattended,
         assertions=dict(args.evidence or ()),
-        stage=args.stage or (),
-        subject=args.message or "",
+        tests_changed=args.tests_changed or "",
     )
-    progress.say(task, closing.close(task, args.milestone, given, commit=not args.no_commit))
+    recorded = close.close(task, args.milestone, given, commit=options.commit_options(args))
+    if recorded.changed:
+        closed = task.reload()
+        capture.milestone_closed(closed, find.milestone(closed, args.milestone))
+    progress.report(task, recorded, as_json=args.json)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from aa_ma.cli import options, output, progress
-from aa_ma.planning import assessing, complexity
+from aa_ma.planning import amend, complexity
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
 
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         help=f"lifts the score to 80: {', '.join(complexity.TRIGGERS)}",
     )
-    options.no_commit(parser)
+    options.commit(parser)
     options.task(parser)
     options.json(parser)
 
@@ -40,7 +40,7 @@ def run(project: Project, args: Namespace) -> None:
     said = f"Complexity: {rating}\n{level}: {advice}."
     task = find.select(project, args.task) if args.item else None
     if task:
-        assessing.record_score(task, args.item, rating, commit=not args.no_commit)
+        amend.record_score(task, args.item, rating, commit=options.commit_options(args))
     if args.json:
         output.say_json({"score": rating.score, "class": level, "triggers": rating.triggers})
     elif task:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.execution import knowledge
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import steps
 
 GROUP = "work"
 
@@ -20,4 +20,4 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
     more = {"Rationale": args.reason, "Alternatives": args.alternatives}
-    output.say(f"Recorded decision {knowledge.add_decision(task, args.text or args.file, more)}.")
+    output.say(f"Recorded decision {steps.add_decision(task, args.text or args.file, more)}.")

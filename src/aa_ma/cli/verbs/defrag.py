@@ -12,12 +12,12 @@ GROUP = "remember"
 def configure(parser: ArgumentParser) -> None:
     either = memory_options.proposal(parser)
     either.add_argument("--tiers", action="store_true", help="only assign tiers; call no model")
-    memory_options.shelf(parser)
+    memory_options.store(parser)
     options.dry_run(parser, "show what the proposal would do")
 
 
 def run(project: Project, args: Namespace) -> None:
-    from aa_ma.memory import defrag
+    from aa_ma.memory.learning import defrag
 
     if args.prompt:
         return output.say(defrag.session_prompt(project, args.org, args.personal).rstrip())

@@ -10,7 +10,7 @@ GROUP = "remember"
 
 
 def configure(parser: ArgumentParser) -> None:
-    memory_options.shelf(parser)
+    memory_options.store(parser)
     parser.add_argument("--out", metavar="FILE", help="write one block, in this file")
     options.dry_run(parser, "list the files it would write")
 

@@ -3,9 +3,8 @@
 import platform
 from argparse import ArgumentParser, Namespace
 
-from aa_ma import __version__
+from aa_ma import __version__, doctor
 from aa_ma.cli import options, output
-from aa_ma.doctor import checkup
 from aa_ma.system.project import Project
 
 GROUP = "maintain"
@@ -17,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> int:
-    areas = checkup.findings(project)
+    areas = doctor.findings(project)
     rows = [{"area": area, **f._asdict()} for area, found in areas.items() for f in found]
     if args.json:
         output.say_json({"findings": rows})

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, progress
-from aa_ma.execution import steps
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import steps
 
 GROUP = "work"
 
@@ -21,10 +21,18 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(
             flag, metavar="TEXT", type=options.words, action="append", help=f"{what}; repeatable"
         )
+    parser.add_argument(
+        "--supersedes",
+        metavar="FACT",
+        type=options.words,
+        action="append",
+        help="a fact that is no longer true: its id, or words only it holds; repeatable",
+    )
     options.answer(parser)
     options.commit_contents(parser)
     options.token(parser)
     options.task(parser)
+    options.json(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
@@ -33,9 +41,10 @@ def run(project: Project, args: Namespace) -> None:
         result=args.result,
         facts=list(dict.fromkeys(args.fact or ())),
         decisions=list(dict.fromkeys(args.decision or ())),
-        stage=args.stage or (),
+        supersedes=args.supersedes or (),
         answer=args.answer or "",
-        subject=args.message or "",
         token=args.token,
+        tests_changed=args.tests_changed or "",
     )
-    progress.say(task, steps.done(task, args.step, work, commit=not args.no_commit))
+    recorded = steps.done(task, args.step, work, commit=options.commit_options(args))
+    progress.report(task, recorded, as_json=args.json)

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from datetime import date
 
 from aa_ma.cli import options, output
-from aa_ma.execution import knowledge
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import steps
 
 GROUP = "work"
 
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    fact_id = knowledge.add_fact(
+    fact_id = steps.add_fact(
         find.select(project, args.task),
         args.text or args.file,
         supersedes=args.supersedes or "",

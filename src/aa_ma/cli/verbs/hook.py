@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.hooks import dispatch
+from aa_ma.cli import main
 from aa_ma.system.project import Project
 
 GROUP = "maintain"
@@ -13,4 +13,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> int:
-    return dispatch.main(args.handlers)
+    return main.answer_hook(args.handlers)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.insights import git_log, impact, impact_text
+from aa_ma.reports import git_figures, impact
 from aa_ma.system.project import Project
 
 GROUP = "look"
@@ -18,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> None:
     impacts = [impact.of(project, path) for path in dict.fromkeys(args.paths)]
-    caveats = list(filter(None, [git_log.caveat(project)]))
+    caveats = list(filter(None, [git_figures.caveat(project)]))
     if args.json:
-        output.say_json({"paths": list(map(impact_text.as_json, impacts)), "caveats": caveats})
+        output.say_json({"paths": list(map(impact.as_json, impacts)), "caveats": caveats})
     else:
-        output.say(*map(impact_text.as_text, impacts), *caveats)
+        output.say(*map(impact.as_text, impacts), *caveats)

@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
         help="of the steps (default: AFK); HITL asks the user before each",
     )
     options.dry_run(parser, "show the milestones")
-    options.no_commit(parser)
+    options.commit(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
@@ -35,11 +35,13 @@ def run(project: Project, args: Namespace) -> None:
     if args.dry_run:
         create.require_free_name(project, new.name)
         rows = (f"  {m.id} {shorten(m.title, 70)}: {_tally(m.steps)}" for m in new.milestones)
-        output.say(f"Would create {new.name} {_summary(imported)}", *rows, _notes(imported.notes))
+        output.say(
+            f"Would create {new.name} {_summary(imported)}", *rows, _notes(imported.notes, None)
+        )
         return
-    task = create.create(project, new, commit=not args.no_commit)
+    task = create.create(project, new, commit=options.commit_options(args))
     made = f"Created {project.relative(task.folder)} {_summary(imported)}"
-    progress.say(task, "\n".join(filter(None, [made, _notes(imported.notes)])))
+    progress.say(task, "\n".join(filter(None, [made, _notes(imported.notes, _MAX_NOTES)])))
 
 
 def _tally(steps: list[NewStep]) -> str:
@@ -49,12 +51,14 @@ def _tally(steps: list[NewStep]) -> str:
 def _summary(imported: Imported) -> str:
     new = imported.task
     steps = [step for milestone in new.milestones for step in milestone.steps]
+    article = "an" if imported.format[0].lower() in "aeiou" else "a"
     return (
-        f"from a {imported.format} plan: {len(new.milestones)} milestone(s), {_tally(steps)}, "
-        f"{len(new.decisions)} decision(s), {len(new.facts)} fact(s), no checks."
+        f"from {article} {imported.format} plan: {len(new.milestones)} milestone(s), "
+        f"{_tally(steps)}, {len(new.decisions)} decision(s), {len(new.facts)} fact(s), no checks."
     )
 
 
-def _notes(notes: list[str]) -> str:
-    more = [f"and {len(notes) - _MAX_NOTES} more, in the context log"] if notes[_MAX_NOTES:] else []
-    return "\n  ".join(["To look at:", *notes[:_MAX_NOTES], *more]) if notes else ""
+def _notes(notes: list[str], limit: int | None) -> str:
+    left = len(notes) - len(notes[:limit])
+    more = [f"and {left} more, in the context log"] if left else []
+    return "\n  ".join(["To look at:", *notes[:limit], *more]) if notes else ""

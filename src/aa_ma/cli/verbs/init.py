@@ -13,6 +13,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    from aa_ma.memory import layers
+    from aa_ma.memory.notes import operations
 
-    output.say(*layers.init(project, dry_run=args.dry_run))
+    output.say(*operations.init(project, dry_run=args.dry_run))

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.memory import learning_log
 from aa_ma.system.project import Project
 
 GROUP = "remember"
@@ -18,10 +17,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    from aa_ma.memory import agents
+    from aa_ma.memory.learning import agents
 
     if args.log:
-        output.say(*learning_log.last_lines() or ["Nothing is logged yet."])
+        output.say(*agents.log_tail() or ["Nothing is logged yet."])
     elif args.undo:
         output.say(*agents.undo(project, dry_run=args.dry_run))
     else:

@@ -23,13 +23,19 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Namespace) -> int:
     linted = _plan(project, args.target or "", args.task)
     found = lint.faults(project, linted)
+    warnings = list(lint.warnings(linted))
     if args.json:
-        keys = ("file", "line", "rule", "message")
-        output.say_json({"problems": [{key: getattr(f, key) for key in keys} for f in found]})
+        output.say_json({"problems": _as_json(found), "warnings": _as_json(warnings)})
     else:
         is_task = linted.file != linted.draft.file
         output.say(lint.report(found), lint.HOW_TO_MEND if found and is_task else "")
+        output.say(*(f"Warning: {warning}" for warning in warnings))
     return int(bool(found))
+
+
+def _as_json(faults: list[plan.Fault]) -> list[dict[str, object]]:
+    keys = ("file", "line", "rule", "message")
+    return [{key: getattr(fault, key) for key in keys} for fault in faults]
 
 
 def _plan(project: Project, target: str, task: str | None) -> plan.Plan:

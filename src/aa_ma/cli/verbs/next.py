@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
+from aa_ma.briefing import sessions
 from aa_ma.cli import options, output
-from aa_ma.execution import describe, upcoming
-from aa_ma.planning import holds
 from aa_ma.system import session
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import next_action
 
 GROUP = "work"
 
@@ -19,16 +19,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    action = _action(project, args)
+    task = None
+    if args.task is not None or any(t.state == "active" for t in find.open_tasks(project)):
+        task = find.select(project, args.task)
+        find.bind(task, session.session_id())
+    action = next_action.of(task, args.token) if task else next_action.Action("none", None)
     if args.json:
-        output.say_json(describe.as_json(action))
+        output.say_json(next_action.as_json(action))
     else:
-        output.say(describe.as_text(action), holds.notice(action.task) if action.task else "")
-
-
-def _action(project: Project, args: Namespace) -> upcoming.Action:
-    if args.task is None and not any(t.state == "active" for t in find.open_tasks(project)):
-        return upcoming.Action("none", None)
-    task = find.select(project, args.task)
-    find.bind(task, session.session_id())
-    return upcoming.next_action(task, args.token)
+        output.say(sessions.next_text(action, session.session_id()))

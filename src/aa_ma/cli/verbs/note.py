@@ -4,9 +4,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from aa_ma.cli import memory_options, options, output
-from aa_ma.memory import store
 from aa_ma.memory.api import Memory
-from aa_ma.memory.note import TIERS, Note
+from aa_ma.memory.notes import catalog
+from aa_ma.memory.notes.note import TIERS, Note
 from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
 
@@ -57,7 +57,7 @@ def _configure_add(parser: ArgumentParser) -> None:
         "--module", metavar="FOLDER", default="", help="for that folder's CLAUDE.md"
     )
     parser.add_argument("--agent", metavar="NAME", default="", help="for that agent's file")
-    memory_options.shelf(parser)
+    memory_options.store(parser)
     options.json(parser)
 
 
@@ -84,7 +84,7 @@ def run(project: Project, args: Namespace) -> None:
     memory = Memory(project.root)
     if args.action == "list":
         _list(project, [n for n in memory.notes(everything=args.all) if _wanted(n, args)], args)
-        if left_out := len(store.load(project).problems):
+        if left_out := len(catalog.load(project).problems):
             output.warn(f"Problems with note files: {left_out}. See `aa-ma doctor`.")
     elif args.action == "backlinks":
         _list(project, memory.backlinks(args.id), args)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.planning import lint, plan, scale
+from aa_ma.planning import lint, plan
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
 
@@ -15,11 +15,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--file", metavar="FILE", type=options.file_words, help="sections to add to the plan"
     )
-    options.no_commit(parser)
+    options.commit(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.name or args.task)
-    output.say(scale.promote(task, args.file or "", commit=not args.no_commit))
+    output.say(plan.promote(task, args.file or "", commit=options.commit_options(args)))
     found = lint.faults(project, plan.of_task(task.reload()))
     output.say(lint.report(found), lint.HOW_TO_MEND if found else "")

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.execution import claims, upcoming
 from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
 from aa_ma.tasks import find
+from aa_ma.work import claims, readiness
 
 GROUP = "share"
 
@@ -18,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
-    upcoming.require_open(task)
-    steps, held = upcoming.ready_steps(task), claims.by_step(task)
+    readiness.require_open(task)
+    steps, held = readiness.ready_steps(task), claims.by_step(task)
     if args.json:
         rows = [
             {"id": s.id, "title": s.title, "mode": s.mode, "claimed": s.id in held} for s in steps

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output
-from aa_ma.execution import claiming
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import claims
 
 GROUP = "share"
 
@@ -21,5 +21,5 @@ def configure(parser: ArgumentParser) -> None:
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
     step = find.step(task, args.step)
-    claiming.release(task, step.id, None if args.force else args.token, args.remote)
+    claims.release(task, step.id, None if args.force else args.token, args.remote)
     output.say(f"Step {step.id} is free.")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from aa_ma.cli import output, selection
 from aa_ma.reports import page
-from aa_ma.system import destination
 from aa_ma.system.project import Project
 
 GROUP = "look"
@@ -18,6 +17,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> None:
     tasks = selection.read(args).tasks(project)
-    path = destination.checked(project, args.out or project.make_local() / "report.html")
+    path = project.output_path(args.out or project.make_local() / "report.html")
     page.write(project, tasks, path)
     output.say(f"Wrote {path}")

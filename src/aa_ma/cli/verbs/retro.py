@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import timedelta
 
 from aa_ma.cli import options, output
-from aa_ma.insights import retro, retro_text
+from aa_ma.reports import retro
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
 
@@ -33,4 +33,4 @@ def run(project: Project, args: Namespace) -> None:
     if args.json:
         output.say_json(figures)
     else:
-        output.say(retro_text.as_text(figures))
+        output.say(retro.as_text(figures))

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, output, progress
-from aa_ma.planning import assessing, reviews
+from aa_ma.planning import amend, complexity
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--file", metavar="FILE", type=options.file_words, help="the reasoning pass to record on ID"
     )
-    options.no_commit(parser)
+    options.commit(parser)
     options.task(parser)
 
 
@@ -25,10 +25,12 @@ def run(project: Project, args: Namespace) -> None:
     if args.file:
         if not args.item:
             raise AaMaError("--file needs an ID", "`aa-ma review` lists them")
-        said = assessing.record_reasoning(task, args.item, args.file, commit=not args.no_commit)
+        said = amend.record_reasoning(
+            task, args.item, args.file, commit=options.commit_options(args)
+        )
         return progress.say(task, said)
     task.require_sound()
-    labels = [find.item(task, args.item).label] if args.item else list(reviews.flagged(task))
-    waiting = filter(None, (reviews.due(task, label) for label in labels))
+    labels = [find.item(task, args.item).label] if args.item else list(complexity.flagged(task))
+    waiting = filter(None, (complexity.review_due(task, label) for label in labels))
     lines = [f"{due.reason}\nThen: {due.fix}" for due in waiting]
     output.say("\n".join(lines) or "Nothing waits for a review.")

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import options, progress
-from aa_ma.execution import reopening
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import rollback
 
 GROUP = "work"
 
@@ -13,10 +13,10 @@ GROUP = "work"
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("milestone", metavar="MILESTONE")
     options.reason(parser)
-    options.no_commit(parser)
+    options.commit(parser)
     options.task(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
-    task, commit = find.select(project, args.task), not args.no_commit
-    progress.say(task, reopening.rollback(task, args.milestone, args.reason, commit=commit))
+    task, commit = find.select(project, args.task), options.commit_options(args)
+    progress.say(task, rollback.rollback(task, args.milestone, args.reason, commit=commit))

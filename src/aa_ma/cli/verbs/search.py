@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from aa_ma.cli import options, output
-from aa_ma.search import describe, finding, sources
+from aa_ma.search import display, index, results
 from aa_ma.system.project import Project
 from aa_ma.tasks.model import TASK_STATES
 
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="add completed tasks")
     parser.add_argument("--task", metavar="NAME", help="only this task, open or completed")
     for flag, choices, what in (
-        ("--kind", sources.KINDS, "only this kind of file"),
+        ("--kind", index.KINDS, "only this kind of file"),
         ("--state", TASK_STATES, "only tasks in this state"),
     ):
         parser.add_argument(flag, choices=choices, action="append", help=f"{what}; repeatable")
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _let_queries_start_with_a_dash(parser: ArgumentParser) -> None:
-    """People search for flags. Beside another query, an unknown flag is more likely a slip."""
+    """People search for flags. Beside another query, an unknown flag is more likely a typo."""
 
     def parse_args(argv: Sequence[str]) -> Namespace:
         args, rest = parser.parse_known_args(argv)
@@ -45,13 +45,13 @@ def _let_queries_start_with_a_dash(parser: ArgumentParser) -> None:
 
 
 def run(project: Project, args: Namespace) -> None:
-    request = finding.Request(
+    request = results.Request(
         args.query, args.limit, args.all, args.task, args.kind or (), args.state or ()
     )
-    findings = finding.search(project, request, output.warn)
-    for problem in findings.problems[:5]:
+    found = results.search(project, request, output.warn)
+    for problem in found.problems[:5]:
         output.warn(f"Not searched: {problem}")
     if args.json:
-        output.say_json(describe.as_json(findings))
+        output.say_json(display.as_json(found))
     else:
-        output.say(describe.as_text(findings, in_full=args.full))
+        output.say(display.as_text(found, in_full=args.full))

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from aa_ma.cli import options, output
-from aa_ma.execution import steps
+from aa_ma.cli import options, progress
 from aa_ma.system.project import Project
 from aa_ma.tasks import find
+from aa_ma.work import steps
 
 GROUP = "work"
 
@@ -15,8 +15,10 @@ def configure(parser: ArgumentParser) -> None:
     options.answer(parser)
     options.token(parser)
     options.task(parser)
+    options.json(parser)
 
 
 def run(project: Project, args: Namespace) -> None:
     task = find.select(project, args.task)
-    output.say(str(steps.start(task, args.step, args.answer or "", args.token)))
+    recorded = steps.start(task, args.step, args.answer or "", args.token)
+    progress.report(task, recorded, as_json=args.json, with_next=False)

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from aa_ma.cli import output, selection
-from aa_ma.execution import overview
 from aa_ma.system.project import Project
+from aa_ma.work import status
 
 GROUP = "look"
 
@@ -21,15 +21,15 @@ def run(project: Project, args: Namespace) -> None:
     chosen = selection.read(args)
     tasks = chosen.tasks(project)
     if args.json:
-        output.say_json({"tasks": list(map(overview.as_json, overview.afresh(tasks)))})
+        output.say_json({"tasks": list(map(status.as_json, status.afresh(tasks)))})
     elif args.index:
-        output.say(overview.as_index(overview.afresh(tasks)))
+        output.say(status.as_index(status.afresh(tasks)))
     elif args.line:
-        from aa_ma.reports import line
+        from aa_ma.reports import status_line
 
-        output.say(line.status_line(project, tasks))
+        output.say(status_line.status_line(project, tasks))
     elif not tasks:
         output.say(chosen.if_empty(project))
     else:
-        for task in overview.afresh(tasks):
-            output.say(overview.as_text(task, in_full=len(tasks) == 1))
+        for task in status.afresh(tasks):
+            output.say(status.as_text(task, in_full=len(tasks) == 1))

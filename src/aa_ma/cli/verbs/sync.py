@@ -26,9 +26,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(project: Project, args: Namespace) -> int:
     # Here, so that listing the verbs does not import httpx and pydantic.
-    from aa_ma.providers import summary
-    from aa_ma.providers.connect import connect
-    from aa_ma.providers.mirror import Mirror
+    from aa_ma.mirrors import sync
+    from aa_ma.mirrors.mirror import Mirror
+    from aa_ma.mirrors.sync import connect
 
     tasks = find.all_tasks(project) if args.task is None else [find.select(project, args.task)]
     outcomes = []
@@ -37,14 +37,14 @@ def run(project: Project, args: Namespace) -> int:
         try:
             for outcome in mirror.sync(tasks, notes=args.task is None):
                 outcomes.append(outcome)
-            refusal = summary.refusal(outcomes)
+            refusal = sync.refusal(outcomes)
         except AaMaError as error:
             refusal = error
     if args.json:
         said = {"error": refusal.cause, "fix": refusal.fix} if refusal else {}
         output.say_json({"pages": [outcome._asdict() for outcome in outcomes], **said})
     elif outcomes or not refusal:
-        output.say(summary.as_text(provider.title, outcomes, dry_run=args.dry_run))
+        output.say(sync.as_text(provider.title, outcomes, dry_run=args.dry_run))
     if refusal:
         output.warn(f"aa-ma: {refusal}")
     return 1 if refusal else 0

@@ -1,1 +1,0 @@
-"""Checks after the fact, for CI: approvals, evidence, commit signatures, logs."""

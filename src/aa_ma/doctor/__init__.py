@@ -1,1 +1,0 @@
-"""Self-diagnosis: each check gives findings, and each finding its fix."""

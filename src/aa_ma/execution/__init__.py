@@ -1,1 +1,0 @@
-"""Doing the work of a task: what is next, steps, checks, gates, the archive."""

@@ -1,1 +1,0 @@
-"""Claude Code's hooks. `dispatch` lists the handlers: modules with `handle(event)`."""

@@ -1,0 +1,1 @@
+"""What is particular to an agent program: hooks, environment, transcripts and settings."""

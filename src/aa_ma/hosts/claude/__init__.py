@@ -1,0 +1,1 @@
+"""Claude Code: its environment variables, transcripts and settings files."""

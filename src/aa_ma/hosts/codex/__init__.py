@@ -1,0 +1,1 @@
+"""Codex: its transcripts, patches, settings and headless mode."""

@@ -1,1 +1,0 @@
-"""Figures for the retro and impact-analysis skills, from local history and task logs."""

@@ -1,0 +1,1 @@
+"""Raw captures that wait to be consolidated into notes."""

@@ -1,0 +1,1 @@
+"""Whether work is really done: checks, evidence, gates, approvals and the audit."""

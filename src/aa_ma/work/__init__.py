@@ -1,0 +1,1 @@
+"""Doing a task's work: what is next, steps, closing, claims, pausing and archiving."""
