@@ -86,7 +86,7 @@ def _without_covered(task: Task, requests: list[Request]) -> list[Request]:
 
 
 def _edit(task: Task, after: Roadmap, label: str, request: Request) -> Edit:
-    old = next((item for item in task.roadmap.items() if item.label == label), None)
+    old = task.roadmap.item(label)
     new = next(item for item in after.items() if item.label == label)
     old_checks = task.checks.get(label, [])
     checks = old_checks if request.checks is None else request.checks
@@ -253,7 +253,7 @@ def _repeated(task: Task, request: Request) -> str:
     """The label of the item that this very request has already added or dropped."""
     digest = digests.of_values(_row(request))
     for event in task.events(events.PlanAmended) if request.kind in ("add", "drop") else ():
-        item = next((item for item in task.roadmap.items() if item.label == event.item), None)
+        item = task.roadmap.item(event.item)
         if event.request == digest and item and item.finished == (request.kind == "drop"):
             return item.label
     return ""

@@ -10,7 +10,7 @@ from aa_ma.proof.approvals import Subject
 from aa_ma.system import session
 from aa_ma.system.config import Section
 from aa_ma.tasks import events
-from aa_ma.tasks.model import Item, Milestone
+from aa_ma.tasks.model import Item, Milestone, short_id
 from aa_ma.tasks.task import Task
 
 COMPLEX_FROM, REVIEW_FROM = 60, 80
@@ -132,10 +132,6 @@ PLANNING = Section("planning", PlanningSettings)
 class Due(NamedTuple):
     reason: str
     fix: str
-
-
-def short_id(item: Item) -> str:
-    return f"M{item.id}" if isinstance(item, Milestone) else item.id
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.system.text import shorten
 from aa_ma.tasks.change import Change, changing
 from aa_ma.tasks.events import CheckCompared, CheckFailed, CheckPassed, CheckRun, StepComplete
-from aa_ma.tasks.model import COMPLETE, Check, Item, Milestone, Step
+from aa_ma.tasks.model import COMPLETE, Check, Item, Milestone, Step, short_id
 from aa_ma.tasks.task import Task
 
 # How a check does on the code from before its milestone.
@@ -137,8 +137,7 @@ def keep(task: Task, item: Item, outcomes: list[Outcome]) -> None:
 
 def way_out(item: Item) -> str:
     """Every refusal offers it: agents cheat far less when they have an honest way to stop."""
-    typed = f"M{item.id}" if isinstance(item, Milestone) else item.id
-    return f"if you cannot, stop with `aa-ma block {typed} --reason TEXT`"
+    return f"if you cannot, stop with `aa-ma block {short_id(item)} --reason TEXT`"
 
 
 def require_pass(task: Task, item: Item, runner: CheckRunner) -> list[Outcome]:

@@ -64,7 +64,7 @@ def of_items(task: Task, items: list[Item], ignoring: tuple[str, ...] = ()) -> s
 
 def of_scope(task: Task, label: str) -> str:
     """What is planned for a step, or for a milestone and its steps; else the whole plan."""
-    item = next((item for item in task.written_roadmap.items() if item.label == label), None)
+    item = task.written_roadmap.item(label)
     if item is None:
         return of_plan(task)
     items: list[Item] = [item, *item.steps] if isinstance(item, Milestone) else [item]

@@ -19,7 +19,6 @@ from aa_ma.briefing import brief, lookup
 from aa_ma.hosts import agents
 from aa_ma.hosts.agent import Agent, Command, Failure, Request
 from aa_ma.memory.learning import consolidation
-from aa_ma.planning import complexity
 from aa_ma.proof.weakening import changes
 from aa_ma.runner import edits, hand_edits, head
 from aa_ma.runner.edits import Edits
@@ -127,7 +126,7 @@ def commands(task: Task, items: Sequence[Item]) -> list[str]:
 def run(setup: Setup, task: Task, job: Job) -> Result:
     """`task` is the one in the attempt's work folder."""
     attempt = job.attempt
-    item = _item(task, attempt.label)
+    item = task.roadmap.item(attempt.label)
     assert item is not None
     if attempt.role == "step":
         steps.start(task, item.id)
@@ -159,10 +158,6 @@ def recover(setup: Setup, task: Task, attempt: Attempt) -> Result:
     return _judge(setup, task, attempt, ending, Edits(task.project), seen)
 
 
-def _item(task: Task, label: str) -> Item | None:
-    return next((item for item in task.roadmap.items() if item.label == label), None)
-
-
 def _variables(task: Task, attempt: Attempt, item: Item) -> dict[str, str]:
     return {
         "GIT_REFLOG_ACTION": run_commits.action(task.name, attempt.label),
@@ -191,7 +186,7 @@ def _prompt(setup: Setup, task: Task, job: Job, item: Item, users: list[str]) ->
     if job.attempt.role == run_state.LESSONS:
         return consolidation.reply_prompt(task)
     if job.attempt.role == "reasoning":
-        shown = lookup.show(task, complexity.short_id(item))
+        shown = lookup.show(task, model.short_id(item))
         return templates.render("run-reasoning.md.j2", task=task.name, item=item, shown=shown)
     return templates.render(
         "run-step.md.j2",
@@ -247,7 +242,7 @@ def _judge(
         return result
     finished = (step for step in task.roadmap.steps if step.status == model.COMPLETE)
     result.completed = [step.id for step in finished if before.get(step.label) != model.COMPLETE]
-    item = _item(task, attempt.label)
+    item = task.roadmap.item(attempt.label)
     if attempt.role != "step":
         if saved := tree.shelve(owner, ref):
             result.notes.append(f"A reviewer changed files; that was undone, and is in {saved}")
@@ -358,7 +353,7 @@ def _record_review(setup: Setup, task: Task, role: str, item: Item, result: Resu
         file = Path(folder, "answer")
         file.write_text(answer, "utf-8")
         verb = ["verify", "record", "--milestone"] if role == "review" else ["review"]
-        recorded = call(setup, task, *verb, complexity.short_id(item), "--file", str(file))
+        recorded = call(setup, task, *verb, model.short_id(item), "--file", str(file))
     # An open CRITICAL exits 1 too, but is a verdict and not a refusal.
     if recorded.exit_code == 0 or (recorded.exit_code == 1 and recorded.answer.strip()):
         result.outcome = "done"

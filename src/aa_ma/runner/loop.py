@@ -242,7 +242,7 @@ class Runner:
     def _shelve(self, task: Task, label: str) -> str:
         tree = Edits(task.project)
         tree.uncommit(label, run_commits.action(task.name, label))
-        return tree.shelve(label, edits.ref_for(task.name, label.partition(" ")[2]))
+        return tree.shelve(label, edits.ref_for(task.name, model.id_of(label)))
 
     def _give_up(self, task: Task, move: Move) -> None:
         tries = self.state.tries[move.item.label]

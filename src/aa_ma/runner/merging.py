@@ -66,7 +66,7 @@ def hand_in(tree: WorkTree, task_files: TaskFiles, completed: list[str], tries: 
     log = ("log", "-z", "--reverse", "--no-show-signature", "--format=%B", f"{record.base}..HEAD")
     messages = [each for each in git.records(tree.project.root, *log) if _STEP_TRAILER.search(each)]
     committed = [step for each in messages for step in _STEP_TRAILER.findall(each)]
-    if not {record.label.partition(" ")[2], *completed} <= set(committed):
+    if not {model.id_of(record.label), *completed} <= set(committed):
         return False
     more = [step for step in completed if step not in _STEP_TRAILER.findall(messages[0])]
     record.message = "\n".join([messages[0].strip(), *(f"{steps.STEP_TRAILER}: {s}" for s in more)])

@@ -28,7 +28,6 @@ from aa_ma.system.errors import AaMaError
 from aa_ma.tasks import find, model
 from aa_ma.tasks.change import changing
 from aa_ma.tasks.commit import Message
-from aa_ma.tasks.model import Item, Step
 from aa_ma.tasks.task import Task
 from aa_ma.work import run_policy, steps
 from aa_ma.work.run_policy import Decision, Move
@@ -48,10 +47,6 @@ def runner(task: Task, options: Options, progress: Progress, payer: str) -> Runn
     """A run without --jobs still merges what one with it has left."""
     in_trees = options.in_work_trees or worktrees.left_over(task.project, task.name)
     return (ParallelRunner if in_trees else Runner)(task, options, progress, payer)
-
-
-def _claim_id(item: Item) -> str:
-    return item.id if isinstance(item, Step) else f"M{item.id}"
 
 
 class ParallelRunner(Runner):
@@ -136,8 +131,8 @@ class ParallelRunner(Runner):
 
     def _claimed(self, task: Task, leases: team.Leases, moves: list[Move]) -> list[Move]:
         """Those that are ours. A claim is released only once its result is on the remote."""
-        busy = [label.partition(" ")[2] for label in self._busy()]
-        wanted = [_claim_id(move.item) for move in moves]
+        busy = [model.id_of(label) for label in self._busy()]
+        wanted = [model.short_id(move.item) for move in moves]
         ours = [each for each in wanted if each in leases.held][:1]
         if any(each[0] == "M" and each not in ours for each in leases.held):
             self._commit_records()  # a review, or a step that was reopened
@@ -145,7 +140,7 @@ class ParallelRunner(Runner):
         if leases.is_due or (wanted and not ours) or {*leases.held} - {*busy, *ours}:
             leases.hold(busy + ours, wanted, room=not ours)
         for move in moves:
-            claim = leases.others.get(_claim_id(move.item))
+            claim = leases.others.get(model.short_id(move.item))
             if claim is None:
                 continue
             if claim.session != team.BY_A_RUN:
@@ -156,7 +151,7 @@ class ParallelRunner(Runner):
             elif (move.item.label, claim.token) not in self._told:
                 self._told.add((move.item.label, claim.token))
                 self.progress(Notice("note", f"{move.item.label} is {claim}, in another run"))
-        return [move for move in moves if _claim_id(move.item) in leases.held]
+        return [move for move in moves if model.short_id(move.item) in leases.held]
 
     # Attempts
 
@@ -259,7 +254,7 @@ class ParallelRunner(Runner):
                 self._remove(tree)
 
     def _block(self, label: str, reason: str) -> None:
-        task, step_id = self._task(), label.partition(" ")[2]
+        task, step_id = self._task(), model.id_of(label)
         step = task.roadmap.step(step_id)
         if step and not step.finished and not steps.block(task, step_id, reason).changed:
             with changing(task, "run") as change:  # the agent's own commit is in its tree
@@ -269,7 +264,7 @@ class ParallelRunner(Runner):
         return super()._shelve(task, label) or self.state.tries.get(label, Tries()).saved
 
     def _save_work(self, tree: WorkTree) -> str:
-        ref = edits.ref_for(self.name, tree.record.label.partition(" ")[2])
+        ref = edits.ref_for(self.name, model.id_of(tree.record.label))
         return tree.save(self._files.kinds, ref)
 
     def _remove(self, tree: WorkTree) -> None:
@@ -286,7 +281,7 @@ class ParallelRunner(Runner):
 
     def _merge(self, task: Task, tree: WorkTree) -> None:
         record = tree.record
-        step = task.roadmap.step(record.label.partition(" ")[2])
+        step = task.roadmap.step(model.id_of(record.label))
         where = f"; its work is in {record.saved}" if record.saved else ""
         if head.contains(self.project, "HEAD", record.merged):
             return self._merged(tree)
@@ -377,7 +372,7 @@ class ParallelRunner(Runner):
             labels = ", ".join(tree.record.label for tree in self._done)
             self.run.notes.append(f"Done, for the next run to merge: {labels}")
         if self._leases:
-            leases, waiting = self._leases, [label.partition(" ")[2] for label in self._busy()]
+            leases, waiting = self._leases, [model.id_of(label) for label in self._busy()]
             self._despite_errors(self._commit_records)
             self._despite_errors(self._sync)
             self._despite_errors(lambda: leases.hold(waiting))

@@ -120,6 +120,15 @@ class Milestone(NamedTuple):
 Item = Step | Milestone
 
 
+def id_of(label: str) -> str:
+    return label.partition(" ")[2]
+
+
+def short_id(item: Item) -> str:
+    """As it is typed: "1.2" for a step, "M1" for a milestone."""
+    return f"M{item.id}" if isinstance(item, Milestone) else item.id
+
+
 class Roadmap(NamedTuple):
     milestones: list[Milestone]
     problems: list[Problem]
@@ -132,6 +141,9 @@ class Roadmap(NamedTuple):
         for milestone in self.milestones:
             yield milestone
             yield from milestone.steps
+
+    def item(self, label: str) -> Item | None:
+        return next((item for item in self.items() if item.label == label), None)
 
     def step(self, step_id: str) -> Step | None:
         return next((step for step in self.steps if step.id == step_id), None)

@@ -148,7 +148,7 @@ def _plan_review(task: Task, action: Action, terms: Terms, tally: Tally) -> Move
     if by_agent and not is_spent(tries, terms):
         return Move("reasoning", item, action)
     reason = f"{action.reason}; {tries.reason}" if tries and tries.reason else action.reason
-    sign = command(task, f"approve review-{complexity.short_id(item)}")
+    sign = command(task, f"approve review-{model.short_id(item)}")
     return Obstacle("waiting", item.label, reason, sign)
 
 

@@ -10,6 +10,7 @@ from aa_ma.system import files
 from aa_ma.system.errors import AaMaError
 from aa_ma.system.project import Project
 from aa_ma.system.text import shorten
+from aa_ma.tasks.model import id_of
 
 LESSONS = "lessons"  # the role of a finished run's last agent
 
@@ -36,7 +37,7 @@ class Attempt:
 
     @property
     def id(self) -> str:
-        return self.label.partition(" ")[2]
+        return id_of(self.label)
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Obstacle:
 
     @property
     def id(self) -> str:
-        return self.label.partition(" ")[2]
+        return id_of(self.label)
 
 
 @dataclass
